@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.21)
+project(cudasmoke VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Proves that CUDA, cuBLAS and cuDNN work on the GPU, or says what to type")
+
+option(CUDASMOKE_WERROR "Treat compiler warnings as errors" OFF)
+option(CUDASMOKE_SELF_TESTS "Build the project's own tests (ctest -C self)" OFF)
+option(CUDASMOKE_FUZZ "Build only the fuzz targets, with clang's libFuzzer, ASan and UBSan" OFF)
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+enable_testing()
+
+add_subdirectory(src)
+add_subdirectory(tests)

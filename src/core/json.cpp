@@ -1,0 +1,123 @@
+#include "core/json.hpp"
+
+#include <fmt/format.h>
+
+#include "core/json_host.hpp"
+#include "core/json_mapping.hpp"
+
+namespace cudasmoke {
+
+CUDASMOKE_JSON_ENUM(Status)
+CUDASMOKE_JSON_ENUM(FailureKind)
+CUDASMOKE_JSON_ENUM(Evidence)
+CUDASMOKE_JSON_ENUM(Severity)
+CUDASMOKE_JSON_ENUM(Verdict)
+CUDASMOKE_JSON_ENUM(HostTask)
+
+CUDASMOKE_JSON_STRUCT(Gpu, index, uuid, name, pci_address, capability, memory_bytes, attributes,
+                      peers)
+CUDASMOKE_JSON_STRUCT(Failure, kind, library, step, code, message, standard_error, free_bytes)
+CUDASMOKE_JSON_STRUCT(Kernel, name, device, duration_ns)
+CUDASMOKE_JSON_STRUCT(Operation, name, placement, evidence, evidence_note, elements, max_error,
+                      tolerance, duration_ns, kernels)
+CUDASMOKE_JSON_STRUCT(MappedLibrary, name, path, version, built_for)
+CUDASMOKE_JSON_STRUCT(StepTime, step, duration_ns)
+CUDASMOKE_JSON_STRUCT(Stage, name, device, status, reason, work, failure, kernels, operations,
+                      libraries, slow_steps, duration_ns, allocated_bytes)
+
+CUDASMOKE_JSON_STRUCT(Link, path, target)
+CUDASMOKE_JSON_STRUCT(Change, prepend, drop, set, unset, new_folder, links)
+CUDASMOKE_JSON_STRUCT(Fix, text, commands, verified, trial)
+CUDASMOKE_JSON_STRUCT(Finding, code, severity, summary, evidence, fix, stages, devices)
+CUDASMOKE_JSON_STRUCT(Trial, change, cured, passed, remaining, all_passed)
+CUDASMOKE_JSON_STRUCT(Facts, target, environment, system, pci, kernel_module, modules_on_disk,
+                      device_nodes, kernel_log, nvml, driver_cuda, gpus, libraries, toolchain,
+                      search, unresponsive)
+CUDASMOKE_JSON_STRUCT(Metric, id, device, value, unit, peak, noise)
+CUDASMOKE_JSON_STRUCT(Record, schema, version, host, time, verdict, duration_ns, findings, stages,
+                      metrics, trials, facts)
+
+CUDASMOKE_JSON_STRUCT(HostJob, task, environment, target, also_needed, avoid)
+CUDASMOKE_JSON_STRUCT(ExtraLibrary, stage, name, path)
+CUDASMOKE_JSON_STRUCT(LoadPlan, driver, runtime, cublas, cudnn, cupti, cupti_note, before, after)
+CUDASMOKE_JSON_STRUCT(StageJob, plan, stages, selection, blocker)
+CUDASMOKE_JSON_EMPTY(NvmlJob)
+CUDASMOKE_JSON_STRUCT(Step, library, call)
+CUDASMOKE_JSON_STRUCT(Inventory, driver_cuda, uuids)
+CUDASMOKE_JSON_EMPTY(GpuReady)
+CUDASMOKE_JSON_STRUCT(StageProgress, stage)
+
+namespace {
+
+template <class Variant>
+std::string pack(const Variant& message) {
+  const auto body = std::visit([](const auto& value) { return Json(value); }, message);
+  std::string bytes;
+  Json::to_msgpack(Json::array({message.index(), body}), bytes);
+  return bytes;
+}
+
+template <class Variant, std::size_t Index = 0>
+Variant alternative(std::size_t index, const Json& body) {
+  if constexpr (Index == std::variant_size_v<Variant>) {
+    throw FormatError("unknown kind of message");
+  } else {
+    if (index != Index) return alternative<Variant, Index + 1>(index, body);
+    return body.get<std::variant_alternative_t<Index, Variant>>();
+  }
+}
+
+template <class Variant>
+Result<Variant> unpack(std::string_view bytes) {
+  try {
+    const auto message = Json::from_msgpack(bytes);
+    return alternative<Variant>(message.at(0).get<std::size_t>(), message.at(1));
+  } catch (const std::exception& error) {
+    return Problem{error.what()};
+  }
+}
+
+/// Copying and comparing JSON values recurses, so depth is limited while parsing.
+Json parse_shallow(std::string_view text) {
+  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    if (depth > 32) throw FormatError("it is nested more than 32 levels deep");
+    return true;
+  });
+}
+
+}  // namespace
+
+std::string record_to_json(const Record& record) {
+  return Json(record).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Result<Record> record_from_json(std::string_view text) {
+  if (trim(text).empty()) return Problem{"it is empty"};
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    return Problem{"it is UTF-16 text; save it as UTF-8"};
+  }
+  try {
+    const auto json = parse_shallow(text);
+    if (!json.contains("schema")) return Problem{"it has no \"schema\" key"};
+    if (json["schema"] != record_schema) {
+      return Problem{fmt::format("it has schema {}, and this release reads schema {}",
+                                 json["schema"].dump().substr(0, 20), record_schema)};
+    }
+    for (const char* key : {"host", "time", "verdict", "facts", "stages"}) {
+      if (!json.contains(key)) return Problem{fmt::format("it has no \"{}\" key", key)};
+    }
+    return json.get<Record>();
+  } catch (const Json::exception& error) {
+    return Problem{
+        fmt::format("it is not valid JSON: {}", after(error.what(), "] ").substr(0, 200))};
+  } catch (const FormatError& error) {
+    return Problem{error.what()};
+  }
+}
+
+std::string encode(const Job& job) { return pack(job); }
+std::string encode(const Event& event) { return pack(event); }
+Result<Job> decode_job(std::string_view bytes) { return unpack<Job>(bytes); }
+Result<Event> decode_event(std::string_view bytes) { return unpack<Event>(bytes); }
+
+}  // namespace cudasmoke

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/record.hpp"
+
+// What a parent and its workers say to each other. Both ends are the same build, so nothing here
+// is a stored format.
+namespace cudasmoke {
+
+enum class HostTask {
+  survey,    ///< the quick facts, and which libraries the target would load
+  search,    ///< other copies and toolkits on the disk
+  hardware,  ///< facts whose reading can wake a GPU or hang with it
+};
+constexpr auto names_of(HostTask /*unused*/) { return std::array{"survey", "search", "hardware"}; }
+
+struct HostJob {
+  HostTask task = HostTask::survey;
+  /// The environment to reason about. The worker itself runs in the parent's, so that looking at
+  /// a proposed library path executes nothing from it.
+  Environment environment;
+  Target target;
+  Strings also_needed;  ///< sonames that a pasted error mentions
+  Strings avoid;        ///< paths that did not answer before
+};
+
+/// A library that a stage loads itself, if no other library has by then.
+struct ExtraLibrary {
+  std::string stage;
+  std::string name;
+  std::string path;
+};
+
+/// What a worker opens: a soname, left to the real loader, or the path that a program would get.
+struct LoadPlan {
+  std::string driver;
+  std::string runtime;  ///< empty for a program that brings its own
+  std::string cublas;
+  std::string cudnn;
+  std::string cupti;       ///< empty when there is none to use
+  std::string cupti_note;  ///< why not
+  std::vector<ExtraLibrary> before;
+  std::vector<ExtraLibrary> after;
+};
+
+struct StageJob {
+  LoadPlan plan;
+  Strings stages;
+  Strings selection;  ///< the worker takes the first GPU that this names
+  /// The failure that rules out the GPU. The libraries are still loaded.
+  std::optional<Stage> blocker;
+};
+
+struct NvmlJob {};
+
+using Job = std::variant<HostJob, StageJob, NvmlJob>;
+
+/// Announced before it is taken, so that a crash or a hang has a name.
+struct Step {
+  std::string library;
+  std::string call;
+};
+
+struct Inventory {
+  Version driver_cuda;
+  Strings uuids;  ///< of every visible GPU, by index
+};
+
+/// The GPU has a context and the driver has answered every call so far.
+struct GpuReady {};
+
+/// A stage as far as it has come.
+struct StageProgress {
+  Stage stage;
+};
+
+using Event = std::variant<Step, Inventory, Gpu, GpuReady, StageProgress, Stage, Facts>;
+
+}  // namespace cudasmoke

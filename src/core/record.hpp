@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/environment.hpp"
+#include "core/fact.hpp"
+#include "core/finding.hpp"
+#include "core/gpu.hpp"
+#include "core/libraries.hpp"
+#include "core/machine.hpp"
+#include "core/stage.hpp"
+
+namespace cudasmoke {
+
+inline constexpr int record_schema = 1;
+
+enum class Verdict { passed, failed, inconclusive };
+constexpr auto names_of(Verdict /*unused*/) {
+  return std::array{"passed", "failed", "inconclusive"};
+}
+
+struct Facts {
+  Fact<Target> target;
+  Fact<Environment> environment;
+  Fact<System> system;
+  Fact<std::vector<PciDevice>> pci;
+  Fact<KernelModule> kernel_module;
+  Fact<ModulesOnDisk> modules_on_disk;
+  Fact<std::vector<DeviceNode>> device_nodes;
+  Fact<Strings> kernel_log;
+  Fact<Nvml> nvml;
+  Fact<Version> driver_cuda;  ///< the newest CUDA release that the loaded driver knows
+  Fact<std::vector<Gpu>> gpus;
+  Fact<Libraries> libraries;
+  Fact<Toolchain> toolchain;
+  Fact<Search> search;
+  Fact<Strings> unresponsive;  ///< paths whose file system did not answer
+};
+
+struct Metric {
+  std::string id;
+  std::string device;
+  double value = 0;
+  std::string unit;
+  std::optional<double> peak;
+  double noise = 0;
+};
+
+/// Everything about one run: enough to diagnose and render it on another machine.
+struct Record {
+  int schema = record_schema;
+  std::string version;  ///< of cudasmoke
+  std::string host;
+  std::string time;
+  Verdict verdict = Verdict::inconclusive;
+  std::uint64_t duration_ns = 0;
+  Facts facts;
+  std::vector<Stage> stages;
+  std::vector<Metric> metrics;
+  std::vector<Trial> trials;
+  std::vector<Finding> findings;
+
+  const Gpu* gpu(const std::string& uuid) const {
+    return first_where(facts.gpus.or_empty(), [&](const Gpu& entry) { return entry.uuid == uuid; });
+  }
+};
+
+}  // namespace cudasmoke

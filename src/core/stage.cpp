@@ -1,0 +1,35 @@
+#include "core/stage.hpp"
+
+#include <fmt/format.h>
+
+namespace cudasmoke {
+namespace {
+
+std::string describe(const Failure& failure) {
+  const auto library = name_of(failure.library);
+  switch (failure.kind) {
+    case FailureKind::load:
+      return fmt::format("{} did not load: {}", library, failure.message);
+    case FailureKind::symbol:
+      return fmt::format("{} lacks the function {}", library, failure.step);
+    default:
+      return fmt::format("{} in {} {}", failure.step, library, failure.message);
+  }
+}
+
+}  // namespace
+
+void fail(Stage& stage, Failure failure) {
+  stage.status = failure.kind == FailureKind::crash     ? Status::crashed
+                 : failure.kind == FailureKind::timeout ? Status::timed_out
+                                                        : Status::failed;
+  stage.reason = describe(failure);
+  stage.failure = std::move(failure);
+}
+
+void block(Stage& stage, const Stage& cause) {
+  stage.status = Status::blocked;
+  stage.reason = fmt::format("blocked by the {} stage: {}", cause.name, cause.reason);
+}
+
+}  // namespace cudasmoke

@@ -1,0 +1,3 @@
+cudasmoke_library(process
+  SOURCES channel.cpp child.cpp descriptor.cpp interrupt.cpp temporary_folder.cpp
+  USES cudasmoke_core Threads::Threads)
