@@ -10,5 +10,6 @@ include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
 enable_testing()
 
+add_subdirectory(kernels)
 add_subdirectory(src)
 add_subdirectory(tests)

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 namespace cudasmoke {
-namespace {
 
 std::string describe(const Failure& failure) {
   const auto library = name_of(failure.library);
@@ -16,8 +15,6 @@ std::string describe(const Failure& failure) {
       return fmt::format("{} in {} {}", failure.step, library, failure.message);
   }
 }
-
-}  // namespace
 
 void fail(Stage& stage, Failure failure) {
   stage.status = failure.kind == FailureKind::crash     ? Status::crashed

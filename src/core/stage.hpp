@@ -87,6 +87,8 @@ struct Stage {
   std::uint64_t allocated_bytes = 0;  ///< the most GPU memory that we held at once
 };
 
+/// The failure in one sentence that names the step and the library.
+std::string describe(const Failure& failure);
 /// Ends the stage with the status and the reason that follow from `failure`.
 void fail(Stage& stage, Failure failure);
 /// Ends the stage as one that could not run because `cause` did not pass.

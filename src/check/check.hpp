@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/record.hpp"
+#include "core/result.hpp"
+#include "process/child.hpp"
+
+namespace cudasmoke::check {
+
+/// Which fixes are rehearsed after a failure.
+enum class Trials {
+  none,
+  all,
+  environment,  ///< only those that leave the install as it is, until no error is left
+};
+
+struct Options {
+  /// The cudasmoke program, which is executed again as each worker.
+  std::string program = "/proc/self/exe";
+  Environment environment = process::current_environment();
+  Target target;
+  Strings stages;     ///< empty: those that the target uses
+  Strings selection;  ///< of GPUs; empty: all
+  Strings also_needed;
+  process::Seconds timeout{60};  ///< for each stage
+  bool always_search = false;
+  Trials trials = Trials::all;
+  /// Told what is going on, from any thread.
+  std::function<void(const std::string& activity)> progress = [](const std::string&) {};
+};
+
+/// Inspects the host, runs the stages, and diagnoses. A problem means that the options are wrong.
+Result<Record> run(const Options& options);
+
+}  // namespace cudasmoke::check

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "gpu/cudnn.hpp"
+#include "probes/reference.hpp"
+#include "probes/workload.hpp"
+
+// The 5x5 convolution, three ways. The problem and the handle must outlive the workload.
+namespace cudasmoke::probes {
+
+/// A cuDNN handle that works on the session's stream.
+gpu::Object cudnn_handle(const gpu::Session& session, const gpu::Cudnn& library);
+
+/// Through cudnnConvolutionForward.
+std::unique_ptr<Workload> legacy_conv(gpu::Session& session, const gpu::Cudnn& library,
+                                      void* handle, const ConvProblem& problem);
+/// Through the backend graph API, with the engine that cuDNN's heuristic likes best.
+std::unique_ptr<Workload> graph_conv(gpu::Session& session, const gpu::Cudnn& library, void* handle,
+                                     const ConvProblem& problem);
+/// Through kernels/conv5x5.cu.
+std::unique_ptr<Workload> own_conv(gpu::Session& session, const ConvProblem& problem);
+
+}  // namespace cudasmoke::probes
