@@ -1,0 +1,198 @@
+#include "diagnose/library_faults.hpp"
+
+#include "diagnose/rules.hpp"
+
+namespace cudasmoke::diagnose {
+namespace {
+
+const char* code_for(const LibraryFile& file) {
+  switch (file.state) {
+    case FileState::broken_link:
+    case FileState::link_loop:
+      return "library-link-broken";
+    case FileState::unreadable:
+      return "library-unreadable";
+    case FileState::wrong_architecture:
+      return "library-wrong-architecture";
+    default:
+      return "library-corrupt";
+  }
+}
+
+/// The bad file that stands where the loader looks for this name.
+const LibraryFile* bad_file_for(const Inquiry& inquiry, const Resolution& resolution) {
+  if (resolution.chosen) return &*resolution.chosen;
+  // A multilib system keeps 32-bit copies on the path on purpose.
+  const auto counts = [](const LibraryFile& file) {
+    return file.state != FileState::usable && file.state != FileState::unresponsive &&
+           !mentions(file.path, "/i386-") && !mentions(file.path, "/lib32/");
+  };
+  if (const auto* file = first_where(resolution.passed_over, counts)) return file;
+  // ldconfig leaves a bad file out of its cache, so that the loader never meets it.
+  return first_where(inquiry.search.copies, [&](const LibraryFile& file) {
+    const auto name = name_of(file.path);
+    return counts(file) && (name == resolution.name || name.starts_with(resolution.name + ".")) &&
+           is_searched(inquiry, resolution, folder_of(file.path));
+  });
+}
+
+bool is_at_fault(const Inquiry& inquiry, const Resolution& resolution) {
+  if (resolution.need == Need::optional) return false;
+  if (family_of(resolution.name) == Family::driver) {
+    if (lacks_kernel_driver(inquiry)) return false;
+    const bool unasked_link = resolution.name == "libcuda.so" && resolution.needed_by.empty();
+    // A stub or a misfit has its own finding, and its companions are beside the point.
+    const bool judged = inquiry.raised("driver-stub") ||
+                        inquiry.raised("driver-version-mismatch") ||
+                        inquiry.raised("driver-conflict");
+    if (unasked_link || judged) return false;
+  }
+  if (!resolution.chosen) return !really_loaded(inquiry, resolution.name);
+  if (resolution.chosen->state == FileState::unresponsive) return false;
+  return !resolution.usable() || resolution.chosen->stub;
+}
+
+/// The library of the same product that does load, if any.
+const LibraryFile* loaded_sibling(const Inquiry& inquiry, const Resolution& resolution) {
+  for (const auto& entry : inquiry.libraries.resolutions) {
+    if (entry.chosen && entry.usable() && product_of(entry.name) == product_of(resolution.name) &&
+        (entry.name == resolution.needed_by ||
+         suffix_of(entry.name) == suffix_of(resolution.name))) {
+      return &*entry.chosen;
+    }
+  }
+  return nullptr;
+}
+
+void classify_absence(const Inquiry& inquiry, LibraryFault& fault) {
+  const Resolution& resolution = fault.first();
+  const auto* const sibling = loaded_sibling(inquiry, resolution);
+  const auto family = family_of(resolution.name);
+  const auto files = known_files(inquiry);
+  const bool any_release = !inquiry.libraries.cuda && resolution.needed_by.empty();
+  for (const LibraryFile* file : files) {
+    const bool unlinked = loader_name(*file) == resolution.name ||
+                          (!any_release && resolution.name == stem_of(file->path) + ".so");
+    const auto folder = folder_of(file->path);
+    const bool has_name = std::ranges::any_of(files, [&](const LibraryFile* other) {
+      return unlinked && other->path == folder + "/" + resolution.name;
+    });
+    if (unlinked && !has_name && file->state == FileState::usable && !file->stub &&
+        is_searched(inquiry, resolution, folder)) {
+      fault.code = "library-link-missing";
+      fault.file = file;
+      return;
+    }
+  }
+  const bool confined = inquiry.target.kind == TargetKind::prefix && ships_with_toolkit(family);
+  for (const auto& supply : supplies_of(inquiry, fault.wanted.names)) {
+    // A whole other release is a way out, but it is not the part that this install lacks.
+    const bool other_release = sibling != nullptr &&
+                               (family == Family::cudnn || family == Family::cublas) &&
+                               supply.files.front()->version.contradicts(sibling->version);
+    if (confined || other_release) continue;
+    fault.code = "library-not-on-path";
+    fault.file = supply.files.front();
+    return;
+  }
+  const auto* const other_major = first_where(files, [&](const LibraryFile* file) {
+    const bool reachable = !confined || is_under(file->path, inquiry.target.path);
+    const bool for_other_cuda =
+        family == Family::cudnn && objection_to(inquiry, *file).starts_with("is built for");
+    return stem_of(file->path) == stem_of(resolution.name) && file->state == FileState::usable &&
+           !file->stub && !is_private(inquiry, *file) && reachable &&
+           (suffix_of(loader_name(*file)).contradicts(suffix_of(resolution.name)) ||
+            for_other_cuda);
+  });
+  const bool wrong_major = other_major != nullptr && sibling == nullptr && family != Family::driver;
+  fault.code = wrong_major ? "library-wrong-major" : "library-missing";
+  fault.file = wrong_major ? *other_major : sibling;
+}
+
+bool is_required(const Inquiry& inquiry, const Resolution& resolution) {
+  return resolution.need == Need::required || !failures_due_to(inquiry, resolution).empty();
+}
+
+std::vector<LibraryFault> faults_by_product(const Inquiry& inquiry) {
+  std::vector<LibraryFault> faults;
+  for (const bool required : {true, false}) {
+    for (const auto& resolution : inquiry.libraries.resolutions) {
+      if (!is_at_fault(inquiry, resolution) || is_required(inquiry, resolution) != required)
+        continue;
+      auto* fault = first_where(faults, [&](const LibraryFault& entry) {
+        return product_of(entry.first().name) == product_of(resolution.name);
+      });
+      if (fault == nullptr) fault = &faults.emplace_back(LibraryFault{.required = required});
+      fault->resolutions.push_back(&resolution);
+      if (fault->required != required) continue;
+      add_once(fault->wanted.names, resolution.name);
+      const auto* const bad = bad_file_for(inquiry, resolution);
+      if (bad != nullptr) fault->wanted.bad.push_back(bad);
+      if (fault->resolutions.size() == 1) fault->file = bad;
+    }
+  }
+  for (auto& fault : faults) {
+    if (fault.file != nullptr) {
+      fault.code = code_for(*fault.file);
+    } else {
+      classify_absence(inquiry, fault);
+    }
+  }
+  return faults;
+}
+
+bool have_one_cause(const Inquiry& inquiry, const LibraryFault& lead, const LibraryFault& other) {
+  const auto family = family_of(other.first().name);
+  const auto absent = [](const LibraryFault& fault) {
+    return fault.code == "library-missing" || fault.code == "library-wrong-major";
+  };
+  if (absent(lead) && absent(other)) {
+    const bool nothing_installed = !inquiry.libraries.cuda && family == Family::cudnn;
+    const auto lead_family = family_of(lead.first().name);
+    return (lead_family == Family::runtime && (ships_with_toolkit(family) || nothing_installed)) ||
+           (ships_with_toolkit(lead_family) && ships_with_toolkit(family) &&
+            lead.code == "library-wrong-major" && other.code == lead.code);
+  }
+  return lead.code == other.code && lead.code != "library-corrupt" && lead.file != nullptr &&
+         other.file != nullptr && folder_of(lead.file->path) == folder_of(other.file->path);
+}
+
+}  // namespace
+
+Stages failures_due_to(const Inquiry& inquiry, const Resolution& resolution) {
+  const auto stem = stem_of(resolution.name);
+  if (stem == "libnvidia-ptxjitcompiler") {
+    const bool switched_off = variable(inquiry.environment, "CUDA_DISABLE_PTX_JIT") == "1";
+    return inquiry.failures(switched_off
+                                ? cuda_status({status::jit_not_found})
+                                : cuda_status({status::jit_not_found, status::jit_disabled}));
+  }
+  return inquiry.failures([&](const Failure& failure) {
+    if (failure.library == "nvcc" && failure.step == "compile") return false;
+    if (mentions(failure.message, stem + ".so") || mentions(failure.standard_error, stem + ".so")) {
+      return true;
+    }
+    // A call that the driver answered was not stopped by a file.
+    const bool answered = is_cuda_call(failure) && resolution.name != driver_soname;
+    return resolution.need == Need::required && !answered &&
+           product_of(failure.library) == product_of(resolution.name);
+  });
+}
+
+std::vector<FaultGroup> find_library_faults(const Inquiry& inquiry) {
+  auto faults = faults_by_product(inquiry);
+  std::ranges::stable_sort(faults, {}, [](const LibraryFault& fault) {
+    const auto family = family_of(fault.first().name);
+    return std::pair(!fault.required, family == Family::other ? Family::nccl : family);
+  });
+  std::vector<FaultGroup> groups;
+  for (const auto& fault : faults) {
+    auto* const group = first_where(groups, [&](const FaultGroup& entry) {
+      return have_one_cause(inquiry, entry.front(), fault);
+    });
+    (group != nullptr ? *group : groups.emplace_back()).push_back(fault);
+  }
+  return groups;
+}
+
+}  // namespace cudasmoke::diagnose

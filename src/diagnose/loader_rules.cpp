@@ -1,0 +1,242 @@
+#include <fmt/format.h>
+
+#include "diagnose/library_faults.hpp"
+#include "diagnose/packages.hpp"
+#include "diagnose/rules.hpp"
+
+namespace cudasmoke::diagnose {
+namespace {
+
+constexpr const char* stack_refusal = "cannot enable executable stack";
+
+void check_executable_stacks(Inquiry& inquiry) {
+  const auto refused = inquiry.failures([](const Failure& failure) {
+    return mentions(failure.message, stack_refusal) ||
+           mentions(failure.standard_error, stack_refusal);
+  });
+  const auto tunables = variable(inquiry.environment, "GLIBC_TUNABLES");
+  const std::string allowance = "glibc.rtld.execstack=2";
+  const bool strict = inquiry.system.glibc >= Version{2, 41} && !mentions(tunables, allowance);
+  Cause cause{.finding = {.code = "library-executable-stack", .severity = Severity::warning}};
+  Strings paths;
+  Stages covered = refused;
+  for (const auto& entry : inquiry.libraries.resolutions) {
+    if (!entry.chosen || !entry.usable() || !entry.chosen->executable_stack ||
+        entry.need == Need::optional)
+      continue;
+    // glibc still allows it for the libraries that a program starts with.
+    const bool at_start = inquiry.target.kind == TargetKind::program && !entry.opened_later;
+    if (refused.empty() && (!strict || at_start || really_loaded(inquiry, entry.name))) continue;
+    paths.push_back(entry.chosen->real_path.empty() ? entry.chosen->path : entry.chosen->real_path);
+    add_once(cause.subjects, subject_of(entry.name));
+    if (entry.need != Need::required) continue;
+    cause.finding.severity = Severity::error;
+    add_once(cause.finding.stages, entry.stage);
+    append(covered, failures_due_to(inquiry, entry));
+  }
+  if (paths.empty() && refused.empty()) return;
+  for (const auto& stage : refused) {
+    cause.finding.severity = Severity::error;
+    if (stage->failure) add_once(cause.subjects, subject_of(stage->failure->library));
+  }
+  cause.finding.summary =
+      fmt::format("{} asks for an executable stack, which this system refuses",
+                  paths.empty() ? cause.subjects.front() : name_of(paths.front()));
+  for (const auto& path : paths) add_evidence(cause, "found", path);
+  if (inquiry.system.glibc) {
+    add_evidence(cause, "glibc",
+                 inquiry.system.glibc.text() + "; from 2.41 dlopen refuses such a library");
+  }
+  add_symptom(cause, refused);
+  if (strict) {
+    offer(
+        cause,
+        Remedy{fmt::format(
+                   "Have glibc make the stack executable at start. It weakens a defence, so set it "
+                   "only for the programs that need it, or clear the flag with `patchelf "
+                   "--clear-execstack`."),
+               Change{.set = {{"GLIBC_TUNABLES",
+                               tunables.empty() ? allowance : tunables + ":" + allowance}}}});
+  }
+  Strings commands;
+  for (const auto& path : paths)
+    commands.push_back(as_root(inquiry, "patchelf --clear-execstack " + shell_word(path)));
+  advise(cause, "Upgrade the library, or clear the flag with patchelf 0.18 or later.", commands);
+  inquiry.report(std::move(cause), covered);
+}
+
+/// A library that breaks cuBLAS, or one of the system's, also breaks what is built on it.
+void attribute_knock_on_failures(Inquiry& inquiry) {
+  const auto open = inquiry.unexplained([](const Failure& failure) {
+    return failure.kind == FailureKind::load || failure.kind == FailureKind::crash ||
+           (failure.kind == FailureKind::call && family_of(failure.library) == Family::cudnn);
+  });
+  for (const Stage* stage : open) {
+    Strings suspects;
+    if (stage->failure && family_of(stage->failure->library) == Family::cudnn)
+      suspects = {"cuDNN", "cuBLAS"};
+    for (const auto& entry : inquiry.libraries.resolutions) {
+      if (entry.stage == stage->name && family_of(entry.name) == Family::other)
+        suspects.push_back(entry.name);
+    }
+    for (const auto& subject : suspects) {
+      if (inquiry.attribute_to(subject, *stage)) break;
+    }
+  }
+}
+
+struct LoaderError {
+  std::string_view phrase;
+  std::string_view code;
+  std::string_view trouble;
+};
+
+// The wording of glibc's dl-load.c and dl-version.c.
+constexpr auto loader_errors = std::to_array<LoaderError>({
+    {"file too short", "library-corrupt", "is damaged"},
+    {"invalid ELF header", "library-corrupt", "is damaged"},
+    {"wrong ELF class", "library-wrong-architecture", "is built for another CPU"},
+    {"object file: Permission denied", "library-unreadable", "may not be read by this user"},
+    {"object file: No such file", "library-missing", "is not found"},
+    {"' not found (required by", "library-symbol-missing",
+     "is too old for a library that needs it"},
+    {"undefined symbol", "library-symbol-missing", "needs a symbol that no library defines"},
+});
+
+void report_loader_error(Inquiry& inquiry, const Failure& failure, const LoaderError& error) {
+  const auto same = inquiry.unexplained([&](const Failure& other) {
+    return other.kind == FailureKind::load && other.message == failure.message;
+  });
+  const auto culprit = mentions(failure.message, ": ")
+                           ? failure.message.substr(0, failure.message.find(": "))
+                           : failure.library;
+  auto cause = new_cause(std::string(error.code), fmt::format("{} {}", culprit, error.trouble),
+                         subject_of(failure.library));
+  add_evidence(cause, "required", "a loadable " + name_of(failure.library));
+  add_evidence(cause, "loader", failure.message);
+  advise(cause,
+         fmt::format("Install {} again. `cudasmoke libs` shows which copies the loader meets.",
+                     product_of(culprit)),
+         install_libraries(inquiry, {.libraries = {name_of(culprit)},
+                                     .cuda = inquiry.libraries.cuda,
+                                     .beside = runtime_file(inquiry),
+                                     .reinstall = error.code != "library-missing"}));
+  inquiry.report(std::move(cause), same);
+}
+
+void report_missing_function(Inquiry& inquiry, const Failure& failure) {
+  const auto same = inquiry.unexplained([&](const Failure& other) {
+    return other.kind == FailureKind::symbol && other.library == failure.library;
+  });
+  const auto name = name_of(failure.library);
+  auto cause =
+      new_cause("library-symbol-missing",
+                fmt::format("{} lacks the function {}", name, failure.step), subject_of(name));
+  add_evidence(cause, "required", failure.step + ", which every supported release has");
+  const auto* const entry = inquiry.libraries.named(name);
+  if (entry != nullptr && entry->chosen) {
+    add_evidence(cause, "loaded", file_with_version(*entry->chosen));
+    offer_other_copies(inquiry, cause, {{{name}, {&*entry->chosen}}});
+    advise_reinstall(
+        inquiry, cause, *entry->chosen,
+        fmt::format("The file is very old, or is not what its name says. Install {} again.",
+                    product_of(name)));
+  } else {
+    advise(cause, fmt::format("Install a current release of {}.", product_of(name)));
+  }
+  inquiry.report(std::move(cause), same);
+}
+
+/// A link from one major's name to another's file satisfies the loader, and little else.
+void check_borrowed_names(Inquiry& inquiry) {
+  for (const auto& entry : inquiry.libraries.resolutions) {
+    if (!entry.chosen || !entry.usable() || entry.need != Need::required ||
+        family_of(entry.name) == Family::other)
+      continue;
+    const LibraryFile& file = *entry.chosen;
+    if (stem_of(file.soname) != stem_of(entry.name) ||
+        !suffix_of(file.soname).contradicts(suffix_of(entry.name)))
+      continue;
+    auto cause =
+        new_cause("library-wrong-major",
+                  fmt::format("{} is really {} under another name", file.path, file.soname),
+                  subject_of(entry.name));
+    add_evidence(cause, "found",
+                 fmt::format("{}, with the soname {}",
+                             file.real_path.empty() ? file.path : file.real_path, file.soname));
+    add_evidence(cause, "required", entry.name);
+    cause.finding.stages = {entry.stage};
+    offer_other_copies(inquiry, cause, {{{entry.name}, {&file}}});
+    auto commands = install_libraries(inquiry, {.libraries = {entry.name},
+                                                .cuda = inquiry.libraries.cuda,
+                                                .beside = runtime_file(inquiry)});
+    if (!file.link_target.empty()) {
+      const auto removal = "rm " + shell_word(file.path);
+      commands.insert(commands.begin(), file.writable ? removal : as_root(inquiry, removal));
+    }
+    advise(cause, fmt::format("Remove the false name and install the real {}.", entry.name),
+           commands);
+    inquiry.report(std::move(cause), failures_due_to(inquiry, entry));
+  }
+}
+
+}  // namespace
+
+void check_folders(Inquiry& inquiry) {
+  Strings paths = inquiry.facts.unresponsive.or_empty();
+  Stages covered;
+  for (const auto& entry : inquiry.libraries.resolutions) {
+    if (!entry.chosen || entry.chosen->state != FileState::unresponsive) continue;
+    append(covered, failures_due_to(inquiry, entry));
+    if (std::ranges::none_of(
+            paths, [&](const auto& path) { return is_under(entry.chosen->path, path); })) {
+      paths.push_back(folder_of(entry.chosen->path));
+    }
+  }
+  if (paths.empty()) return;
+  Change change;
+  for (const auto& entry : library_path(inquiry.environment)) {
+    for (const auto& path : paths) {
+      if (is_under(entry, path) || folder_of(path) == entry) add_once(change.drop, entry);
+    }
+  }
+  for (const auto& path : paths) {
+    for (const auto& entry : path_entries_for(inquiry, path)) add_once(change.drop, entry);
+  }
+  // With the folder on the path, even a worker's start waits for it, and so does any later dlopen.
+  append(covered, inquiry.failures([&](const Failure& failure) {
+    return failure.kind == FailureKind::timeout &&
+           (!change.drop.empty() || failure.step == "dlopen");
+  }));
+  const bool in_the_way = !covered.empty() || !change.drop.empty();
+  auto cause = new_cause("folder-unresponsive",
+                         fmt::format("the file system of {} does not answer", paths.front()),
+                         "file system", in_the_way ? Severity::warning : Severity::note);
+  for (const auto& path : paths) add_evidence(cause, "no answer", path);
+  add_evidence(cause, "effect",
+               in_the_way ? "every program that looks for a library there waits"
+                          : "it was left out of the search");
+  if (!change.drop.empty())
+    offer(cause, Remedy{"Take it off LD_LIBRARY_PATH until the mount is back.", change});
+  advise(cause, "Bring the mount back, or unmount it. This lists the network mounts.",
+         {"grep -E 'nfs|cifs|lustre|fuse' /proc/mounts"});
+  inquiry.report(std::move(cause), covered);
+}
+
+void check_loader_errors(Inquiry& inquiry) {
+  check_borrowed_names(inquiry);
+  check_executable_stacks(inquiry);
+  attribute_knock_on_failures(inquiry);
+  for (const auto& stage : inquiry.record.stages) {
+    if (stage.status == Status::passed || !stage.failure || inquiry.is_covered(stage)) continue;
+    const Failure& failure = *stage.failure;
+    if (failure.kind == FailureKind::symbol) report_missing_function(inquiry, failure);
+    const auto* const error = first_where(loader_errors, [&](const LoaderError& entry) {
+      return mentions(failure.message, entry.phrase);
+    });
+    if (failure.kind == FailureKind::load && error != nullptr)
+      report_loader_error(inquiry, failure, *error);
+  }
+}
+
+}  // namespace cudasmoke::diagnose

@@ -1,0 +1,330 @@
+#include "diagnose/packages.hpp"
+
+#include <fmt/format.h>
+
+#include "diagnose/compatibility.hpp"
+
+namespace cudasmoke::diagnose {
+namespace {
+
+enum class Manager { unknown, apt, dnf, zypper, pacman };
+
+bool is_like(const System& system, std::string_view name) {
+  return contains(split(system.distribution + " " + system.distribution_like, " "), name);
+}
+
+Manager manager_of(const System& system) {
+  if (is_like(system, "debian") || is_like(system, "ubuntu")) return Manager::apt;
+  if (is_like(system, "fedora") || is_like(system, "rhel")) return Manager::dnf;
+  if (is_like(system, "suse") || is_like(system, "sles")) return Manager::zypper;
+  return is_like(system, "arch") ? Manager::pacman : Manager::unknown;
+}
+
+std::string shell_words(const Strings& words) {
+  Strings quoted;
+  for (const auto& entry : words) quoted.push_back(shell_word(entry));
+  return join(quoted, " ");
+}
+
+Strings system_install(const Inquiry& inquiry, const Strings& packages, bool reinstall = false) {
+  constexpr std::array installs{"", "apt-get install", "dnf install", "zypper install",
+                                "pacman -S"};
+  constexpr std::array reinstalls{"", "apt-get install --reinstall", "dnf reinstall",
+                                  "zypper install --force", "pacman -S"};
+  const auto manager = manager_of(inquiry.system);
+  if (manager == Manager::unknown || packages.empty()) return {};
+  const auto* verb = (reinstall ? reinstalls : installs).at(static_cast<std::size_t>(manager));
+  return {as_root(inquiry, fmt::format("{} {}", verb, shell_words(packages)))};
+}
+
+/// The distribution's folder in NVIDIA's repository, such as "ubuntu2404"; empty if it has none.
+std::string repository_name(const System& system) {
+  const auto version = Version::parse(system.distribution_version);
+  const auto major = std::to_string(version.major());
+  if (!version) return "";
+  if (system.distribution == "ubuntu") {
+    const bool long_term = version.major() % 2 == 0 && version.minor() == 4;
+    return long_term ? "ubuntu" + major + "04" : "";
+  }
+  if (system.distribution == "debian" || system.distribution == "fedora" ||
+      system.distribution == "amzn" || system.distribution == "sles") {
+    return system.distribution + major;
+  }
+  if (system.distribution == "opensuse-leap") return "opensuse" + major;
+  return is_like(system, "rhel") ? "rhel" + major : "";
+}
+
+/// The lines that add NVIDIA's repository, from the CUDA installation guide for Linux.
+Strings add_repository(const Inquiry& inquiry) {
+  const auto name = repository_name(inquiry.system);
+  if (name.empty() || inquiry.system.jetson) return {};
+  const auto url = fmt::format("https://developer.download.nvidia.com/compute/cuda/repos/{}/{}/",
+                               name, inquiry.system.architecture == "aarch64" ? "sbsa" : "x86_64");
+  const auto list = url + "cuda-" + name + ".repo";
+  switch (manager_of(inquiry.system)) {
+    case Manager::apt:
+      return {"curl -fLO " + url + "cuda-keyring_1.1-1_all.deb",
+              as_root(inquiry, "dpkg -i cuda-keyring_1.1-1_all.deb"),
+              as_root(inquiry, "apt-get update")};
+    case Manager::dnf:
+      return {as_root(inquiry, "curl -fL -o /etc/yum.repos.d/cuda-" + name + ".repo " + list)};
+    case Manager::zypper:
+      return {as_root(inquiry, "zypper addrepo " + list)};
+    default:
+      return {};
+  }
+}
+
+bool has_nvidia_repository(const Inquiry& inquiry) {
+  return std::ranges::any_of(
+      inquiry.facts.toolchain.or_empty().toolkits, [](const Toolkit& toolkit) {
+        return toolkit.exists && (mentions(toolkit.layout, "deb ") || toolkit.layout == "deb" ||
+                                  mentions(toolkit.layout, "rpm"));
+      });
+}
+
+Strings nvidia_install(const Inquiry& inquiry, const Strings& packages, bool reinstall) {
+  const auto install = system_install(inquiry, packages, reinstall);
+  if (install.empty()) return {};
+  auto commands = has_nvidia_repository(inquiry) ? Strings{} : add_repository(inquiry);
+  append(commands, install);
+  return commands;
+}
+
+struct PackageRow {
+  std::string_view stem;
+  std::string_view package;  ///< in NVIDIA's repository and on conda-forge
+  std::string_view wheel;
+};
+
+constexpr auto package_rows = std::to_array<PackageRow>({
+    {"libcudart", "cuda-cudart", "nvidia-cuda-runtime"},
+    {"libcublas", "libcublas", "nvidia-cublas"},
+    {"libnvrtc", "cuda-nvrtc", "nvidia-cuda-nvrtc"},
+    {"libcupti", "cuda-cupti", "nvidia-cuda-cupti"},
+    {"libcusparse", "libcusparse", "nvidia-cusparse"},
+    {"libnvJitLink", "libnvjitlink", "nvidia-nvjitlink"},
+    {"libcufft", "libcufft", "nvidia-cufft"},
+    {"libcurand", "libcurand", "nvidia-curand"},
+    {"libcusolver", "libcusolver", "nvidia-cusolver"},
+    {"libcufile", "libcufile", "nvidia-cufile"},
+    {"libnvjpeg", "libnvjpeg", "nvidia-nvjpeg"},
+    {"libnpp", "libnpp", "nvidia-npp"},
+    {"libcudnn", "cudnn", "nvidia-cudnn"},
+    {"libnccl", "nccl", "nvidia-nccl"},
+});
+
+const PackageRow* package_row(const std::string& library) {
+  return first_where(package_rows,
+                     [&](const PackageRow& row) { return stem_of(library).starts_with(row.stem); });
+}
+
+int cudnn_major_wanted(const std::string& library, const Version& cuda) {
+  return suffix_of(library) ? suffix_of(library).major() : cudnn_major_for(cuda);
+}
+
+/// The release to name in a package when only a major is known: the last one of that major.
+Version installable_release(const Inquiry& inquiry, const Version& cuda) {
+  if (cuda.size() >= 2) return cuda.first(2);
+  if (cuda) return {cuda.major(), cuda.major() == 11 ? 8 : cuda.major() == 12 ? 9 : 0};
+  auto driver = inquiry.facts.driver_cuda.or_empty();
+  if (!driver) driver = cuda_of_driver(kernel_driver_version(inquiry));
+  const auto& gpus = inquiry.facts.gpus.or_empty();
+  for (const auto& gpu : gpus) {
+    const auto newest = newest_toolkit_for(gpu.capability);
+    if (newest && (!driver || newest < driver)) driver = newest;
+  }
+  // Some drivers report a release, such as 12.7, that never had a toolkit.
+  return toolkit_range(driver) ? driver.first(2)
+                               : installable_release(inquiry, {driver ? driver.major() : 13});
+}
+
+Strings wheel_install(const Wanted& wanted, const Version& cuda, const std::string& python) {
+  Strings wheels;
+  for (const auto& library : wanted.libraries) {
+    const auto* const row = package_row(library);
+    if (row == nullptr) continue;
+    const auto family = family_of(library);
+    const bool tagged = cuda.major() < 13 || !ships_with_toolkit(family);
+    auto wheel = std::string(row->wheel) + (tagged ? fmt::format("-cu{}", cuda.major()) : "");
+    if (wanted.version.size() >= 3) {
+      wheel += fmt::format("=={}.*", wanted.version.first(3).text());
+    } else if (family == Family::cudnn || !tagged) {
+      const auto major = suffix_of(library).major();
+      if (major > 0) wheel += fmt::format("=={}.*", major);
+    }
+    add_once(wheels, wheel);
+  }
+  if (wheels.empty() || cuda.major() < 11) return {};
+  return {fmt::format("{} -m pip install {}{}", shell_word(python),
+                      wanted.reinstall ? "--force-reinstall --no-deps " : "", shell_words(wheels))};
+}
+
+Strings conda_install(const Wanted& wanted, const Version& cuda, const std::string& prefix) {
+  Strings packages;
+  for (const auto& library : wanted.libraries) {
+    const auto* const row = package_row(library);
+    if (row == nullptr) continue;
+    if (family_of(library) == Family::cudnn) {
+      add_once(packages, fmt::format("cudnn={}", cudnn_major_wanted(library, cuda)));
+    } else if (cuda.major() >= 12 || family_of(library) == Family::nccl) {
+      add_once(packages, std::string(row->package));
+    } else {
+      add_once(packages, "cudatoolkit=" + cuda.text());
+    }
+  }
+  if (packages.empty()) return {};
+  if (cuda.major() >= 12) packages.push_back("cuda-version=" + cuda.text());
+  return {fmt::format("conda install -p {} -c conda-forge {}{}", shell_word(prefix),
+                      wanted.reinstall ? "--force-reinstall " : "", shell_words(packages))};
+}
+
+std::string nvidia_package(Manager manager, const std::string& library, const Version& cuda) {
+  const auto family = family_of(library);
+  if (manager == Manager::pacman) {
+    return family == Family::cudnn ? "cudnn" : family == Family::nccl ? "nccl" : "cuda";
+  }
+  if (family == Family::nccl) return manager == Manager::apt ? "libnccl2" : "libnccl";
+  if (family == Family::cudnn) {
+    const int major = cudnn_major_wanted(library, cuda);
+    return major >= 9 ? fmt::format("libcudnn{}-cuda-{}", major, cuda.major())
+                      : fmt::format("libcudnn{}", major);
+  }
+  const auto* const row = package_row(library);
+  if (row == nullptr) return "";
+  return fmt::format("{}-{}-{}", row->package, cuda.major(), cuda.minor());
+}
+
+std::string distribution_package(Manager manager, const std::string& library) {
+  struct Row {
+    std::string_view stem;
+    std::array<std::string_view, 5> names;  ///< by Manager
+  };
+  constexpr auto rows = std::to_array<Row>({
+      {"libz", {"", "zlib1g", "zlib", "libz1", "zlib"}},
+      {"libstdc++", {"", "libstdc++6", "libstdc++", "libstdc++6", "gcc-libs"}},
+      {"libgcc_s", {"", "libgcc-s1", "libgcc", "libgcc_s1", "gcc-libs"}},
+      {"libgomp", {"", "libgomp1", "libgomp", "libgomp1", "gcc-libs"}},
+  });
+  const auto* row = first_where(rows, [&](const Row& r) { return r.stem == stem_of(library); });
+  return row == nullptr ? "" : std::string(row->names.at(static_cast<std::size_t>(manager)));
+}
+
+Strings repository_install(const Inquiry& inquiry, const Wanted& wanted, const Version& cuda) {
+  const auto manager = manager_of(inquiry.system);
+  const bool whole_toolkit =
+      !wanted.reinstall && std::ranges::any_of(wanted.libraries, [](const auto& library) {
+        return family_of(library) == Family::runtime;
+      });
+  Strings packages;
+  for (const auto& library : wanted.libraries) {
+    auto package = nvidia_package(manager, library, cuda);
+    if (whole_toolkit && ships_with_toolkit(family_of(library)) && manager != Manager::pacman) {
+      // Not "cuda", which would also replace the driver.
+      package = fmt::format("cuda-toolkit-{}-{}", cuda.major(), cuda.minor());
+    }
+    if (!package.empty()) add_once(packages, package);
+  }
+  // NVIDIA's repositories for current distributions do not go back further.
+  return cuda.major() >= 11 ? nvidia_install(inquiry, packages, wanted.reinstall) : Strings{};
+}
+
+}  // namespace
+
+std::string as_root(const Inquiry& inquiry, const std::string& command) {
+  return inquiry.system.root ? command : "sudo " + command;
+}
+
+bool is_system_folder(std::string_view folder) {
+  if (folder.starts_with("/usr")) folder.remove_prefix(4);
+  return folder == "/lib" || folder == "/lib64" ||
+         (folder.starts_with("/lib/") && folder.ends_with("-linux-gnu"));
+}
+
+Strings install_libraries(const Inquiry& inquiry, const Wanted& wanted) {
+  if (wanted.libraries.empty()) return {};
+  const auto& first = wanted.libraries.front();
+  if (family_of(first) == Family::driver) return install_driver_libraries(inquiry);
+  if (family_of(first) == Family::other) {
+    const auto package = distribution_package(manager_of(inquiry.system), first);
+    return package.empty() ? Strings{} : system_install(inquiry, {package}, wanted.reinstall);
+  }
+  const auto cuda = installable_release(inquiry, wanted.cuda);
+  if (wanted.beside == nullptr || wanted.beside->environment.empty()) {
+    return repository_install(inquiry, wanted, cuda);
+  }
+  const auto& home = wanted.beside->environment;
+  if (!mentions(wanted.beside->path, "-packages/")) return conda_install(wanted, cuda, home);
+  const bool own_python =
+      !home.ends_with("/.local") && !mentions(home, "-packages") && home != "/usr/local";
+  return wheel_install(wanted, cuda, own_python ? home + "/bin/python" : "python3");
+}
+
+Strings install_package(const Inquiry& inquiry, const std::string& name) {
+  return system_install(inquiry, {name});
+}
+
+Strings install_gcc(const Inquiry& inquiry, int major) {
+  const auto manager = manager_of(inquiry.system);
+  if (manager == Manager::apt) return system_install(inquiry, {fmt::format("g++-{}", major)});
+  if (manager != Manager::zypper && inquiry.system.distribution != "fedora") return {};
+  return system_install(inquiry, {fmt::format("gcc{}-c++", major)});
+}
+
+std::string driver_is_elsewhere(const Inquiry& inquiry) {
+  if (inquiry.system.wsl) {
+    return "Under WSL the driver is the Windows one: change it in Windows, then run `wsl "
+           "--shutdown` there. Never install a Linux driver inside WSL.";
+  }
+  if (!inquiry.system.container.empty()) {
+    return "The driver belongs to the host: change it there and start the container again. Never "
+           "install a driver inside a container.";
+  }
+  return inquiry.system.jetson ? "On Jetson the driver comes with JetPack and changes only with it."
+                               : "";
+}
+
+Strings install_driver(const Inquiry& inquiry) {
+  if (!driver_is_elsewhere(inquiry).empty()) return {};
+  if (is_like(inquiry.system, "ubuntu")) {
+    auto commands = system_install(inquiry, {"ubuntu-drivers-common"});
+    commands.push_back(as_root(inquiry, "ubuntu-drivers install"));
+    return commands;
+  }
+  switch (manager_of(inquiry.system)) {
+    case Manager::pacman:
+      return system_install(inquiry, {"linux-headers", "nvidia-open-dkms", "nvidia-utils"});
+    case Manager::apt:
+      return nvidia_install(inquiry, {"linux-headers-" + inquiry.system.kernel, "cuda-drivers"},
+                            false);
+    default:
+      return nvidia_install(inquiry, {"cuda-drivers"}, false);
+  }
+}
+
+Strings install_driver_libraries(const Inquiry& inquiry) {
+  const auto module = kernel_driver_version(inquiry);
+  if (!driver_is_elsewhere(inquiry).empty() || !module) return {};
+  if (is_like(inquiry.system, "ubuntu")) {
+    return system_install(inquiry, {fmt::format("libnvidia-compute-{}", module.major())}, true);
+  }
+  constexpr std::array packages{"", "libcuda1", "nvidia-driver-cuda-libs", "nvidia-compute-G06",
+                                "nvidia-utils"};
+  const auto manager = manager_of(inquiry.system);
+  return system_install(inquiry, {packages.at(static_cast<std::size_t>(manager))},
+                        manager != Manager::dnf);
+}
+
+Strings rebuild_kernel_module(const Inquiry& inquiry) {
+  if (!driver_is_elsewhere(inquiry).empty()) return {};
+  const auto& kernel = inquiry.system.kernel;
+  const Strings headers{"", "linux-headers-" + kernel, "kernel-devel-" + kernel,
+                        "kernel-default-devel", "linux-headers"};
+  auto commands =
+      system_install(inquiry, {headers.at(static_cast<std::size_t>(manager_of(inquiry.system)))});
+  commands.push_back(as_root(inquiry, "dkms autoinstall"));
+  commands.push_back(as_root(inquiry, "modprobe nvidia"));
+  return commands;
+}
+
+}  // namespace cudasmoke::diagnose
