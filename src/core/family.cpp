@@ -54,7 +54,8 @@ std::string toolkit_soname(std::string_view stem, const Version& release) {
   if (release.major() == 11) {
     if (stem == "libcudart") suffix = "11.0";
     if (stem == "libcupti") suffix = release.first(2).text();
-    if (stem == "libnvrtc") suffix = "11.2";
+    const bool before_11_2 = release.size() > 1 && release.minor() < 2;
+    if (stem == "libnvrtc") suffix = before_11_2 ? release.first(2).text() : "11.2";
   }
   return base + "." + suffix;
 }

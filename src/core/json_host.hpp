@@ -30,7 +30,7 @@ CUDASMOKE_JSON_STRUCT(System, distribution, distribution_like, distribution_vers
                       address_space_limit, user, home, root)
 CUDASMOKE_JSON_STRUCT(PciDevice, address, device_id, nvswitch, driver, answers)
 CUDASMOKE_JSON_STRUCT(KernelModule, version, open, uvm_major, gpus, nvswitches)
-CUDASMOKE_JSON_STRUCT(ModulesOnDisk, kernels, version, open)
+CUDASMOKE_JSON_STRUCT(ModulesOnDisk, kernels, path, version, open)
 CUDASMOKE_JSON_STRUCT(DeviceNode, path, character_device, major, mode, group, open_error)
 CUDASMOKE_JSON_STRUCT(NvmlGpu, status, uuid, name, capability, memory_bytes, free_bytes, processes,
                       mig_enabled, mig_instances)

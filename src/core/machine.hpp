@@ -47,8 +47,9 @@ struct KernelModule {
 
 /// The NVIDIA kernel modules under /lib/modules.
 struct ModulesOnDisk {
-  Strings kernels;  ///< the kernel releases that have one
-  Version version;  ///< of the one for the running kernel
+  Strings kernels;   ///< the kernel releases that have one
+  std::string path;  ///< of the one for the running kernel; empty if it has none
+  Version version;   ///< of that one
   bool open = false;
 };
 
@@ -82,7 +83,7 @@ struct Nvml {
 
 struct Toolkit {
   std::string root;
-  std::string layout;
+  std::string layout;  ///< "runfile", "package", "debian", "conda", "pip", "hpc-sdk" or "folder"
   Version version;
   Strings named_by;  ///< "nvcc on PATH", "CUDA_HOME", "/usr/local/cuda", ...
   bool exists = true;

@@ -1,0 +1,40 @@
+#include "host/account.hpp"
+
+#include <unistd.h>
+
+#include "host/parsers.hpp"
+
+namespace cudasmoke::host {
+
+Account current_account(Files& files, const Environment& environment) {
+  const auto user = parse_account(files.text("/etc/passwd"), geteuid());
+  Account account{.name = user.empty() ? variable(environment, "USER") : user[0],
+                  .home = variable(environment, "HOME")};
+  if (account.name.empty()) account.name = variable(environment, "LOGNAME");
+  if (account.home.empty() && user.size() > 5) account.home = user[5];
+  const auto group = parse_account(files.text("/etc/group"), getegid());
+  if (!group.empty() && group[0] == account.name && (group[3].empty() || group[3] == group[0])) {
+    account.private_group = getegid();
+  }
+  return account;
+}
+
+std::string group_name(Files& files, gid_t group) {
+  const auto fields = parse_account(files.text("/etc/group"), group);
+  return fields.empty() ? std::to_string(group) : fields[0];
+}
+
+bool is_trusted(Files& files, const Account& account, const std::string& path) {
+  const auto is_safe = [&](gid_t group) { return group == 0 || group == account.private_group; };
+  const auto file = files.locate(path);
+  if (file.error != 0 || file.exposed) return false;
+  // The sticky bit protects this file, but not the names of its dependencies beside it.
+  for (const auto& folder : {folder_of(path), folder_of(file.real)}) {
+    const auto status = files.locate(folder).status;
+    if ((status.st_mode & S_IWOTH) != 0) return false;
+    if ((status.st_mode & S_IWGRP) != 0 && !is_safe(status.st_gid)) return false;
+  }
+  return std::all_of(file.writing_groups.begin(), file.writing_groups.end(), is_safe);
+}
+
+}  // namespace cudasmoke::host

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/protocol.hpp"
+#include "host/examiner.hpp"
+#include "host/search_path.hpp"
+
+namespace cudasmoke::host {
+
+/// The job's target with an absolute path, or the active Python environment where only that has
+/// CUDA. `designated` holds the toolkits that the environment names.
+Target choose_target(Examiner& examiner, const LoaderSetup& setup, const HostJob& job,
+                     const Toolchain& designated);
+
+/// What the loader would do with every name that the target asks for.
+Libraries resolve_libraries(Examiner& examiner, const LoaderSetup& setup, const HostJob& job,
+                            const Target& target, const Toolchain& designated, bool wsl);
+
+}  // namespace cudasmoke::host
