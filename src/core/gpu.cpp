@@ -6,6 +6,10 @@
 
 namespace cudasmoke {
 
+std::string placement_on(const Gpu& gpu) {
+  return fmt::format("GPU {} ({}, {})", gpu.index, gpu.name, gpu.pci_address);
+}
+
 int attribute(const Gpu& gpu, const std::string& name) {
   const auto found = gpu.attributes.find(name);
   return found == gpu.attributes.end() ? 0 : found->second;

@@ -24,6 +24,8 @@ struct Gpu {
   Strings peers;
 };
 
+/// "GPU 0 (NVIDIA H100, 0000:17:00.0)", for the placement log.
+std::string placement_on(const Gpu& gpu);
 /// The attribute's value, or 0.
 int attribute(const Gpu& gpu, const std::string& name);
 /// FP32 lanes ("CUDA cores") in one multiprocessor; 0 for an architecture that we do not know.

@@ -51,12 +51,11 @@ Operation Witness::judge(const gpu::Session& session, const Workload& workload,
                          const CheckedRun& run,
                          const std::vector<gpu::TracedKernel>& kernels) const {
   const auto& gpu = session.gpu();
-  Operation operation{
-      .name = workload.origin().call,
-      .placement = fmt::format("GPU {} ({}, {})", gpu.index, gpu.name, gpu.pci_address),
-      .elements = run.comparison.elements,
-      .max_error = run.comparison.max_error,
-      .tolerance = run.comparison.tolerance};
+  Operation operation{.name = workload.origin().call,
+                      .placement = placement_on(gpu),
+                      .elements = run.comparison.elements,
+                      .max_error = run.comparison.max_error,
+                      .tolerance = run.comparison.tolerance};
   const auto elsewhere = [&](const std::string& sign) {
     return failure_of(workload, FailureKind::cpu_fallback,
                       fmt::format("gave the right result, but not on GPU {}: {}", gpu.index, sign));

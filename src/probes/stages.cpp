@@ -88,11 +88,11 @@ void StageRunner::connect() {
   send_(described);
   witness_.emplace(job_.plan, journal_);
   session_.emplace(driver, described);
+  send_(GpuReady{});
 }
 
 void StageRunner::device() {
   if (session_) log(witness_->calibrate(*session_));
-  send_(GpuReady{});
   if (job_.plan.runtime.empty()) return;
   const gpu::Runtime runtime(job_.plan.runtime, journal_);
   int packed = 0;
@@ -222,7 +222,6 @@ Stage StageRunner::run(const std::string& name) {
     if (session_ && name != "device") {
       // If our kernel fails, that is the device stage's to report; here it only costs CUPTI.
       failure_in([&] { witness_->calibrate(*session_); });
-      send_(GpuReady{});
     }
   }
   if (no_gpu) {

@@ -183,16 +183,16 @@ std::optional<std::string> Child::receive(Clock::time_point deadline) {
   }
 }
 
-std::string Child::take_output() {
+std::string Child::output() {
   pump(0);
-  return std::exchange(output_, {});
+  return output_;
 }
 
 Completed run(const Command& command, Seconds limit) {
   Child child(command);
   const auto deadline = in(limit);
   while (child.receive(deadline)) continue;
-  return {child.ending(), child.take_output()};
+  return {child.ending(), child.output()};
 }
 
 }  // namespace cudasmoke::process

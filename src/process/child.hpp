@@ -56,8 +56,8 @@ class Child {
 
   /// Valid once `receive` has returned nothing.
   const Ending& ending() const { return *ending_; }
-  /// The end of what it has written to standard output and error since the last call.
-  std::string take_output();
+  /// The end of what it has written to standard output and error so far.
+  std::string output();
 
  private:
   /// Waits up to `milliseconds` for bytes from either pipe; false if none came.

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "check/check.hpp"
+
+// The facts about the host, each read by a worker or a tool that has a deadline.
+namespace cudasmoke::check {
+
+/// The quick facts as they would be in `environment`, leaving alone the paths in `avoid`.
+Facts survey_host(const Options& options, const Environment& environment, const Strings& avoid);
+
+/// `toolchain` with the versions that nvcc and the host compiler give for themselves.
+Toolchain ask_compilers(Toolchain toolchain, const Environment& environment);
+
+/// Adds what is too slow for a healthy check: the disk search, NVML, and the state of the hardware.
+void investigate(const Options& options, Facts& facts);
+
+}  // namespace cudasmoke::check

@@ -1,0 +1,170 @@
+#include "cli/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+
+#include "cli/io.hpp"
+
+namespace cudasmoke::cli {
+namespace {
+
+struct CommandRow {
+  Command command;
+  const char* name;
+  const char* description;
+  const char* formats;
+  const char* options;  ///< which of those that not every command takes
+};
+
+constexpr const char* every_format = "text json junit markdown";
+constexpr const char* check_options = "--device --stages --timeout --prefix --program";
+
+constexpr std::array<CommandRow, 6> command_rows{{
+    {Command::check, "check", "Run the stages on every visible GPU and diagnose (the default)",
+     every_format, check_options},
+    {Command::devices, "devices", "Describe each GPU and which can reach which", every_format,
+     "--device --timeout --prefix --program"},
+    {Command::libs, "libs", "Show which copy of each library loads, why, and every other copy",
+     every_format, check_options},
+    {Command::env, "env", "Print shell lines that repair this shell: eval \"$(cudasmoke env)\"",
+     "text", check_options},
+    {Command::explain, "explain", "Explain a finding's code, a pasted error or a log", "text json",
+     check_options},
+    {Command::show, "show", "Diagnose and print a saved record again", every_format, ""},
+}};
+
+constexpr const char* help_footer =
+    "Exit status: 0 passed, 1 failed, 2 bad usage or unreadable input, 3 inconclusive.";
+
+/// The options as typed, before they are checked against each other.
+struct Typed {
+  std::string format = "text";
+  std::string shell = "bash";
+  std::string devices;
+  std::string stages;
+  std::string prefix;
+  std::string program;
+  double timeout = check::Options{}.timeout.count();
+};
+
+template <class Enum>
+Enum position_in(const Strings& names, const std::string& name) {
+  return static_cast<Enum>(std::find(names.begin(), names.end(), name) - names.begin());
+}
+
+Strings shell_names() {
+  const auto names = names_of(Shell{});
+  return {names.begin(), names.end()};
+}
+
+void declare_options(CLI::App& app, Arguments& arguments, Typed& typed) {
+  app.add_option("--format", typed.format, "How to print the result")
+      ->check(CLI::IsMember(split(every_format, " ")));
+  app.add_option("-o,--output", arguments.output, "Write the result to a file")->type_name("FILE");
+  app.add_option("--device", typed.devices, "GPUs by index or UUID, such as 0,2 (default: all)")
+      ->type_name("LIST");
+  app.add_option("--stages", typed.stages, "Of device,matmul,conv,nvcc (default: all but nvcc)")
+      ->type_name("LIST");
+  app.add_option("--timeout", typed.timeout, "The longest that one stage may take")
+      ->type_name("SECONDS")
+      ->capture_default_str();
+  auto* prefix = app.add_option("--prefix", typed.prefix, "Check this toolkit or environment")
+                     ->check(CLI::ExistingDirectory.description(""))
+                     ->type_name("DIR");
+  app.add_option("--program", typed.program, "Check the libraries that this program would load")
+      ->check(CLI::ExistingFile.description(""))
+      ->type_name("FILE")
+      ->excludes(prefix);
+  app.add_flag("-v,--verbose", arguments.verbose, "Add the placement log, timings and notes");
+}
+
+void declare_commands(CLI::App& app, Arguments& arguments, Typed& typed) {
+  app.fallthrough()->require_subcommand(0, 1);
+  for (const auto& row : command_rows) {
+    app.add_subcommand(row.name, row.description)
+        ->footer("`cudasmoke --help` lists the options that the commands share.");
+  }
+  app.get_subcommand("env")
+      ->add_option("--shell", typed.shell, "The shell to write for")
+      ->check(CLI::IsMember(shell_names()))
+      ->capture_default_str();
+  app.get_subcommand("explain")->add_option(
+      "CODE_OR_TEXT", arguments.words, "A code, an error's text, or - for a log on standard input");
+  app.get_subcommand("show")
+      ->add_option("RECORD", arguments.record, "A file from --format json, or - for standard input")
+      ->required();
+}
+
+std::optional<Problem> read_lists(const CLI::App& app, const Typed& typed,
+                                  check::Options& options) {
+  options.stages = split(typed.stages, ", ");
+  options.selection = split(typed.devices, ", ");
+  if (app.count("--stages") != 0 && options.stages.empty()) return Problem{"--stages is empty"};
+  if (app.count("--device") != 0 && options.selection.empty()) return Problem{"--device is empty"};
+  for (const auto& name : options.stages) {
+    if (!contains(default_stages(), name) && name != "nvcc") {
+      return Problem{fmt::format("--stages: {} is not device, matmul, conv or nvcc", name)};
+    }
+  }
+  if (options.selection == Strings{"all"}) options.selection.clear();
+  for (auto& entry : options.selection) {
+    if (lower(entry).starts_with("mig-")) entry.replace(0, 3, "GPU");  // The driver's own spelling.
+    if (to_integer(entry).value_or(-1) < 0 && !lower(entry).starts_with("gpu-")) {
+      return Problem{fmt::format("--device: {} is neither an index nor a UUID (GPU-...)", entry)};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Problem> interpret(const CLI::App& app, const Typed& typed, Arguments& arguments) {
+  const auto* named =
+      first_where(command_rows, [&](const auto& row) { return app.got_subcommand(row.name); });
+  const auto& row = named != nullptr ? *named : command_rows.front();
+  arguments.command = row.command;
+  if (!contains(split(row.formats, " "), typed.format)) {
+    return Problem{fmt::format("{} has no --format {}", row.name, typed.format)};
+  }
+  for (const auto& option : split(check_options, " ")) {
+    if (app.count(option) != 0 && !contains(split(row.options, " "), option)) {
+      return Problem{fmt::format("{} takes no {}", row.name, option)};
+    }
+  }
+  if (!(typed.timeout > 0 && typed.timeout <= 86400)) {
+    return Problem{"--timeout must be more than 0 and at most 86400 seconds"};
+  }
+  arguments.format = position_in<Format>(split(every_format, " "), typed.format);
+  arguments.shell = position_in<Shell>(shell_names(), typed.shell);
+  arguments.check.timeout = process::Seconds(typed.timeout);
+  if (const auto path = typed.prefix + typed.program; !path.empty()) {
+    arguments.check.target = {typed.prefix.empty() ? TargetKind::program : TargetKind::prefix,
+                              std::filesystem::absolute(path).string()};
+  }
+  return read_lists(app, typed, arguments.check);
+}
+
+}  // namespace
+
+Result<Arguments, ExitStatus> parse_arguments(int count, const char* const* values) {
+  CLI::App app("Proves that CUDA, cuBLAS and cuDNN work on the GPU, or says what to type.",
+               "cudasmoke");
+  app.set_version_flag("--version", "cudasmoke " CUDASMOKE_VERSION);
+  app.footer(help_footer);
+  Arguments arguments;
+  Typed typed;
+  declare_options(app, arguments, typed);
+  declare_commands(app, arguments, typed);
+  try {
+    app.parse(count, values);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return ExitStatus::passed;
+  } catch (const CLI::ParseError& error) {
+    return complain({std::string(error.what()) + " (see cudasmoke --help)"});
+  }
+  if (const auto problem = interpret(app, typed, arguments)) return complain(*problem);
+  return arguments;
+}
+
+}  // namespace cudasmoke::cli

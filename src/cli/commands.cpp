@@ -1,0 +1,65 @@
+#include "cli/commands.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/io.hpp"
+#include "core/json.hpp"
+#include "diagnose/diagnose.hpp"
+
+namespace cudasmoke::cli {
+namespace {
+
+Result<Record> load_record(const std::string& path) {
+  const auto bytes = read_input(path, largest_record_bytes);
+  if (!bytes) return bytes.error();
+  auto record = record_from_json(*bytes);
+  if (!record) {
+    return Problem{fmt::format("{} is not a cudasmoke record: {}",
+                               path == "-" ? "standard input" : path, record.error().message)};
+  }
+  diagnose::conclude(*record);
+  return record;
+}
+
+Result<Record> record_for(const Arguments& arguments) {
+  if (arguments.command == Command::show) return load_record(arguments.record);
+  auto options = arguments.check;
+  if (arguments.command == Command::devices) options.stages = {"device"};
+  options.always_search = arguments.command == Command::libs;
+  return run_check(options);
+}
+
+std::string render(const Arguments& arguments, const Record& record) {
+  if (arguments.format == Format::json) return record_to_json(record);
+  if (arguments.format == Format::junit) return report::junit(record);
+  if (arguments.format == Format::markdown) return report::markdown(record);
+  const auto style = style_for(arguments);
+  if (arguments.command == Command::devices) return report::devices_text(record, style);
+  if (arguments.command == Command::libs) return report::libraries_text(record, style);
+  return report::check_text(record, style);
+}
+
+}  // namespace
+
+ExitStatus status_of(Verdict verdict) {
+  if (verdict == Verdict::passed) return ExitStatus::passed;
+  return verdict == Verdict::failed ? ExitStatus::failed : ExitStatus::inconclusive;
+}
+
+Result<Record> run_check(check::Options options) {
+  options.progress = show_progress;
+  auto record = check::run(options);
+  show_progress("");
+  return record;
+}
+
+ExitStatus run_command(const Arguments& arguments) {
+  if (const auto problem = check_output(arguments)) return complain(*problem);
+  if (arguments.command == Command::explain) return explain_command(arguments);
+  if (arguments.command == Command::env) return env_command(arguments);
+  const auto record = record_for(arguments);
+  if (!record) return complain(record.error());
+  return deliver(arguments, render(arguments, *record), status_of(record->verdict));
+}
+
+}  // namespace cudasmoke::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cli/arguments.hpp"
+
+namespace cudasmoke::cli {
+
+ExitStatus run_command(const Arguments& arguments);
+
+/// `check::run`, with progress on a terminal.
+Result<Record> run_check(check::Options options);
+
+ExitStatus explain_command(const Arguments& arguments);
+ExitStatus env_command(const Arguments& arguments);
+
+/// The one place where a verdict becomes an exit status.
+ExitStatus status_of(Verdict verdict);
+
+}  // namespace cudasmoke::cli

@@ -1,0 +1,18 @@
+#include <exception>
+
+#include "check/worker.hpp"
+#include "cli/commands.hpp"
+#include "cli/io.hpp"
+
+int main(int count, char** values) {
+  using namespace cudasmoke;
+  try {
+    if (count == 2 && std::string_view(values[1]) == check::worker_argument) check::worker_main();
+    const auto arguments = cli::parse_arguments(count, values);
+    return static_cast<int>(arguments ? cli::run_command(*arguments) : arguments.error());
+  } catch (const std::exception& error) {
+    // Out of processes, descriptors or memory: nothing is known about the GPU.
+    cli::complain({error.what()});
+    return static_cast<int>(cli::ExitStatus::inconclusive);
+  }
+}

@@ -1,0 +1,126 @@
+#include <set>
+
+#include "report/findings.hpp"
+#include "report/phrases.hpp"
+#include "report/report.hpp"
+
+namespace cudasmoke::report {
+namespace {
+
+std::string file_text(const LibraryFile& file) {
+  if (file.state != FileState::usable) return file.path + " " + file.problem;
+  Strings notes;
+  if (file.version) notes.push_back(file.version.text());
+  if (file.stub) notes.emplace_back("a link-time stub");
+  if (!file.environment.empty()) notes.push_back("private to " + file.environment);
+  return notes.empty() ? file.path : fmt::format("{} ({})", file.path, join(notes, ", "));
+}
+
+std::string origin_text(const Resolution& library) {
+  std::string text;
+  if (!library.needed_by.empty()) {
+    text = (library.opened_later ? "  opened later by " : "  needed by ") + library.needed_by;
+  }
+  return library.need == Need::optional ? text + "  (optional)" : text;
+}
+
+/// The real loader has the last word; say so where it chose otherwise than predicted.
+void put_disagreement(Page& page, const Record& record, const Resolution& library) {
+  for (const auto& stage : record.stages) {
+    for (const auto& mapped : stage.libraries) {
+      const bool same_name = stem_of(mapped.name) == stem_of(library.name) &&
+                             !suffix_of(mapped.name).contradicts(suffix_of(library.name));
+      if (!same_name || library.need == Need::optional) continue;
+      if (library.chosen && library.chosen->real_path == mapped.path) continue;
+      return page.line("  but the real loader mapped {}", mapped.path);
+    }
+  }
+}
+
+void put_resolution(Page& page, const Record& record, const Resolution& library) {
+  page.put(library.name, Tone::strong).line("{}", origin_text(library));
+  for (const auto& file : library.passed_over) page.line("  skips   {}", file_text(file));
+  if (library.chosen) {
+    page.put("  ")
+        .put(library.usable() ? "loads   " : "stops   ", library.usable() ? Tone::good : Tone::bad)
+        .line("{}, found through {}", file_text(*library.chosen), word(library.chosen->source));
+  } else {
+    const bool matters = library.need != Need::optional;
+    page.put("  ").put("not found", matters ? Tone::bad : Tone::plain).end_line();
+    for (const auto& step : library.searched) {
+      if (!matters && !page.verbose()) break;
+      page.line("  tried   {}{}{}", word(step.source), step.folders.empty() ? "" : ": ",
+                join(step.folders, ", "));
+    }
+  }
+  for (const auto& file : library.hidden) {
+    page.line("  hides   {}, in {}", file_text(file), word(file.source));
+  }
+  put_disagreement(page, record, library);
+}
+
+void put_other_copies(Page& page, const Record& record) {
+  std::set<std::string> shown;
+  for (const auto& library : record.facts.libraries.or_empty().resolutions) {
+    if (library.chosen) shown.insert(library.chosen->real_path);
+    for (const auto& file : library.hidden) shown.insert(file.real_path);
+  }
+  const auto& libraries = record.facts.libraries.or_empty();
+  bool any = false;
+  for (const auto& file : record.facts.search.or_empty().copies) {
+    if (!page.verbose() && libraries.with_stem(stem_of(file.path)) == nullptr) continue;
+    if (!shown.insert(file.real_path.empty() ? file.path : file.real_path).second) continue;
+    if (!std::exchange(any, true)) {
+      page.gap();
+      page.put("Other copies, which this target does not load", Tone::strong).end_line();
+    }
+    page.line("  {}", file_text(file));
+  }
+  if (!record.facts.search.or_empty().complete) {
+    page.line("  (the search of the disk ran out of time, so there may be more)");
+  }
+}
+
+void put_toolchain(Page& page, const Toolchain& toolchain) {
+  page.gap();
+  page.put("Toolkits", Tone::strong).end_line();
+  if (toolchain.toolkits.empty()) page.line("  none found");
+  for (const auto& toolkit : toolchain.toolkits) {
+    Strings notes{toolkit.exists ? "CUDA " + version_text(toolkit.version) : "holds no toolkit"};
+    if (!toolkit.layout.empty()) notes.push_back(toolkit.layout);
+    if (toolkit.exists) notes.emplace_back(toolkit.nvcc.empty() ? "no nvcc" : "has nvcc");
+    if (!toolkit.named_by.empty()) notes.push_back("named by " + listed(toolkit.named_by));
+    page.line("  {}  {}", toolkit.root, join(notes, ", "));
+  }
+  for (const auto& header : toolchain.cudnn_headers) {
+    page.line("  {}  cuDNN {} header", header.path, version_text(header.version));
+  }
+}
+
+}  // namespace
+
+std::string libraries_text(const Record& record, const Style& style) {
+  Page page(style);
+  const auto& libraries = record.facts.libraries.or_empty();
+  const auto& target = record.facts.target.or_empty();
+  page.line("{}, as {} sees it",
+            libraries.cuda ? "CUDA " + libraries.cuda.text() : "No CUDA release",
+            target.kind == TargetKind::system ? "the system's loader" : target.path);
+  if (!libraries.other_runtimes.empty()) {
+    page.line("The loader also finds {}; --prefix checks another release",
+              listed(libraries.other_runtimes));
+  }
+  page.gap();
+  for (const auto& library : libraries.resolutions) {
+    const bool plain = family_of(library.name) == Family::other && library.usable() &&
+                       library.missing_symbols.empty();
+    if (!plain || style.verbose) put_resolution(page, record, library);
+  }
+  put_other_copies(page, record);
+  put_toolchain(page, record.facts.toolchain.or_empty());
+  page.gap();
+  put_conclusion(page, record);
+  return page.text();
+}
+
+}  // namespace cudasmoke::report

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "core/record.hpp"
+
+namespace cudasmoke::report {
+
+/// `text` without the record's host name and user name, or the name of anyone's home folder.
+std::string redact(const Record& record, std::string text);
+
+}  // namespace cudasmoke::report

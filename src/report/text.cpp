@@ -1,0 +1,82 @@
+#include "report/findings.hpp"
+#include "report/phrases.hpp"
+#include "report/report.hpp"
+
+namespace cudasmoke::report {
+namespace {
+
+void put_target(Page& page, const Record& record) {
+  const auto& target = record.facts.target.or_empty();
+  if (target.automatic) {
+    page.line("The system has no CUDA toolkit, so this checks the active environment, {}",
+              target.path);
+  } else if (target.kind != TargetKind::system) {
+    page.line("Checking the {} {}", word(target.kind), target.path);
+  }
+}
+
+void put_gpu_heading(Page& page, const Record& record, const std::string& uuid) {
+  page.put(uuid.empty() ? "No GPU could be reached" : gpu_label(record, uuid), Tone::strong);
+  if (const auto* gpu = record.gpu(uuid)) {
+    page.put(fmt::format("  {}  sm_{}{}  {}", gpu->name, gpu->capability.major(),
+                         gpu->capability.minor(), gpu->pci_address));
+    if (const auto driver = driver_version(record)) page.put("  driver " + driver.text());
+    if (page.verbose()) page.put("  " + uuid);
+  }
+  page.end_line();
+}
+
+std::string evidence_text(const Stage& stage) {
+  const auto by_events = [](const Operation& op) { return op.evidence == Evidence::events; };
+  if (first_where(stage.operations, by_events) != nullptr) return "by event timing";
+  return fmt::format("{} kernel{}", stage.kernels.size(), stage.kernels.size() == 1 ? "" : "s");
+}
+
+void put_stage(Page& page, const Record& record, const Stage& stage) {
+  constexpr std::array<std::pair<const char*, Tone>, 6> marks{{{"ok", Tone::good},
+                                                               {"FAIL", Tone::bad},
+                                                               {"CRASH", Tone::bad},
+                                                               {"HUNG", Tone::bad},
+                                                               {"--", Tone::caution},
+                                                               {"skip", Tone::caution}}};
+  const auto& [mark, tone] = marks.at(static_cast<std::size_t>(stage.status));
+  page.put("  ").put(fmt::format("{:<6}", mark), tone).put(fmt::format("{:<8}", stage.name));
+  if (stage.status == Status::passed) {
+    page.line("{:<18} {:<34} on {}, {}", subject_of(stage), outcome_of(stage),
+              gpu_label(record, stage.device), evidence_text(stage));
+  } else if (stage.status == Status::blocked) {
+    // The reason goes on to repeat the failure that stands just above.
+    const auto subject = subject_of(stage);
+    page.line("{}{}", subject.empty() ? "" : subject + " loads; ",
+              stage.reason.substr(0, stage.reason.find(':')));
+  } else {
+    page.line("{}", stage.reason);
+  }
+  if (!page.verbose()) return;
+  for (const auto& detail : stage_details(stage)) page.line("{:16}{}", "", detail);
+  Strings steps;
+  for (const auto& step : stage.slow_steps) {
+    steps.push_back(step.step + " " + duration_text(step.duration_ns));
+  }
+  page.line("{:16}took {}{}{}", "", duration_text(stage.duration_ns), steps.empty() ? "" : ": ",
+            join(steps, ", "));
+}
+
+}  // namespace
+
+std::string check_text(const Record& record, const Style& style) {
+  Page page(style);
+  if (style.verbose)
+    page.line("cudasmoke {} on {} at {}", record.version, record.host, record.time);
+  put_target(page, record);
+  for (const auto& uuid : devices_of(record)) {
+    put_gpu_heading(page, record, uuid);
+    for (const auto& stage : record.stages) {
+      if (stage.device == uuid) put_stage(page, record, stage);
+    }
+  }
+  put_conclusion(page, record);
+  return page.text();
+}
+
+}  // namespace cudasmoke::report
