@@ -3,7 +3,12 @@ if(CUDASMOKE_FUZZ)
   return()
 endif()
 
+add_subdirectory(install)
+
 if(CUDASMOKE_SELF_TESTS)
+  add_subdirectory(fakes)
+  add_subdirectory(support)
+  add_subdirectory(cli)
   add_subdirectory(host)
   add_subdirectory(diagnose)
 endif()

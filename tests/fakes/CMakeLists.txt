@@ -1,0 +1,19 @@
+# They have no soname: each test installs them under the names of the release that it wants.
+
+add_library(fake_machine SHARED machine.cpp)
+add_custom_target(fakes)
+
+function(fake_library name)
+  add_library(fake_${name} MODULE ${ARGN})
+  target_include_directories(fake_${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  target_link_libraries(fake_${name} PRIVATE fake_machine)
+  set_target_properties(fake_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} UNITY_BUILD OFF)
+  add_dependencies(fakes fake_${name})
+endfunction()
+
+fake_library(driver driver.cpp)
+fake_library(runtime runtime.cpp)
+fake_library(cublas cublas.cpp)
+fake_library(cudnn cudnn.cpp)
+fake_library(cupti cupti.cpp)
+fake_library(empty empty.cpp)

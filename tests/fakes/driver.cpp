@@ -1,0 +1,155 @@
+// libcuda.so.1. GPU memory is host memory, and a kernel is recognised by its name.
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+
+#include "machine.hpp"
+
+using Address = unsigned long long;
+
+namespace {
+
+int the_context;
+void* at(Address address) { return reinterpret_cast<void*>(address); }
+
+}  // namespace
+
+FAKE_LIBRARY("libcuda")
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+int cuInit(unsigned) { return fake::enter(__func__); }
+int cuCtxSetCurrent(void*) { return fake::enter(__func__); }
+int cuCtxSynchronize() { return fake::enter(__func__); }
+int cuStreamCreate(void**, unsigned) { return fake::enter(__func__); }
+int cuStreamDestroy_v2(void*) { return fake::enter(__func__); }
+int cuEventCreate(void**, unsigned) { return fake::enter(__func__); }
+int cuEventDestroy_v2(void*) { return fake::enter(__func__); }
+int cuEventRecord(void*, void*) { return fake::enter(__func__); }
+int cuModuleUnload(void*) { return fake::enter(__func__); }
+
+int cuModuleLoadData(void**, const void* image) {
+  const bool text = std::strncmp(static_cast<const char*>(image), "//", 2) == 0;
+  return text && fake::number("CUDA_DISABLE_PTX_JIT", 0) != 0 ? 223 : fake::enter(__func__);
+}
+
+int cuDriverGetVersion(int* version) {
+  *version = fake::number("FAKE_CUDA", 0);
+  return 0;
+}
+
+int cuDeviceGetCount(int* count) {
+  *count = fake::number("FAKE_GPUS", 1);
+  return 0;
+}
+
+int cuDeviceGet(int* device, int index) {
+  *device = index;
+  return 0;
+}
+
+int cuDeviceGetName(char* name, int room, int device) {
+  fake::current_gpu() = device;
+  FAKE_ENTER();
+  const char* const chosen = std::getenv("FAKE_NAME");
+  std::snprintf(name, room, "%s", chosen != nullptr ? chosen : "Fake GPU");
+  return 0;
+}
+
+int cuDeviceGetUuid(void* uuid, int device) {
+  std::memset(uuid, 0x11 * (device + 1), 16);
+  return 0;
+}
+
+int cuDeviceGetPCIBusId(char* address, int room, int device) {
+  std::snprintf(address, room, "0000:%02X:00.0", 0xa0 + device);
+  return 0;
+}
+
+int cuDeviceTotalMem_v2(std::size_t* bytes, int) {
+  *bytes = std::size_t{8} << 30U;
+  return 0;
+}
+
+int cuDeviceGetAttribute(int* value, int attribute, int) {
+  const std::map<int, int> known{
+      {1, 1024}, {10, 32}, {13, 1500000}, {16, 10}, {20, fake::number("FAKE_COMPUTE_MODE", 0)},
+      {75, 9},   {76, 0}};
+  if (!known.contains(attribute)) return 1;
+  *value = known.at(attribute);
+  return 0;
+}
+
+/// Two islands of four.
+int cuDeviceCanAccessPeer(int* reachable, int from, int to) {
+  *reachable = from / 4 == to / 4 ? 1 : 0;
+  return 0;
+}
+
+int cuDevicePrimaryCtxRetain(void** context, int device) {
+  fake::current_gpu() = device;
+  *context = &the_context;
+  return fake::enter(__func__);
+}
+
+int cuMemGetInfo_v2(std::size_t* available, std::size_t* total) {
+  *available = static_cast<std::size_t>(fake::number("FAKE_FREE_MIB", 8000)) << 20U;
+  return cuDeviceTotalMem_v2(total, 0);
+}
+
+int cuMemAlloc_v2(Address* address, std::size_t bytes) {
+  FAKE_ENTER();
+  fake::log("allocate " + std::to_string(bytes));
+  *address = reinterpret_cast<Address>(std::calloc(bytes, 1));
+  return 0;
+}
+
+int cuMemFree_v2(Address address) {
+  std::free(at(address));
+  return 0;
+}
+
+int cuMemsetD8_v2(Address address, unsigned char value, std::size_t bytes) {
+  std::memset(at(address), value, bytes);
+  return 0;
+}
+
+int cuMemcpyHtoD_v2(Address to, const void* from, std::size_t bytes) {
+  std::memcpy(at(to), from, bytes);
+  return 0;
+}
+
+int cuMemcpyDtoH_v2(void* to, Address from, std::size_t bytes) {
+  std::memcpy(to, at(from), bytes);
+  return 0;
+}
+
+int cuPointerGetAttribute(void* value, int attribute, Address) {
+  if (attribute == 1) *static_cast<void**>(value) = &the_context;
+  if (attribute == 2) *static_cast<unsigned*>(value) = fake::fault(__func__) == "cpu" ? 1 : 2;
+  return 0;
+}
+
+int cuEventElapsedTime(float* milliseconds, void*, void*) {
+  *milliseconds = 0.01F;
+  return 0;
+}
+
+int cuModuleGetFunction(const void** function, void*, const char* name) {
+  *function = name;
+  return 0;
+}
+
+int cuLaunchKernel(const char* name, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                   unsigned, void*, void** arguments, void**) {
+  FAKE_ENTER();
+  if (std::strcmp(name, "cudasmoke_add") != 0) return 801;
+  const int sum = *static_cast<int*>(arguments[0]) + *static_cast<int*>(arguments[1]);
+  **static_cast<int**>(arguments[2]) = fake::fault(__func__) == "wrong" ? sum - 1 : sum;
+  fake::kernels().push_back({name, std::uint32_t(fake::current_gpu())});
+  return 0;
+}
+}
+// NOLINTEND(readability-identifier-naming)

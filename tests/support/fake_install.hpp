@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/handle.hpp"
+#include "support/program.hpp"
+
+namespace cudasmoke::test {
+
+/// A healthy install of the fake libraries in a temporary folder, and an environment that uses it.
+/// By default it is "CUDA 42", so that no real install on the machine can fill a gap in it.
+struct FakeInstall {
+  explicit FakeInstall(const Version& cuda = {42, 0}, const Version& cudnn = {9, 99, 0});
+
+  /// Installs the fake library `fake` (driver, runtime, cublas, cudnn, cupti, empty) as `path`.
+  static void put(const std::string& fake, const std::string& path);
+
+  /// Runs cudasmoke.
+  Run run(Strings arguments, const std::string& input = "") const;
+  /// Runs it for JSON, and checks that the exit status fits the verdict.
+  Record check(Strings arguments = {}) const;
+
+  Handle<std::string> folder;
+  std::string home;
+  std::string toolkit;
+  std::string lib;  ///< the toolkit's, with cuDNN in it too
+  std::string log;  ///< FAKE_LOG
+  Environment environment;
+};
+
+}  // namespace cudasmoke::test
