@@ -5,6 +5,13 @@
 #include "host/parsers.hpp"
 
 namespace cudasmoke::host {
+namespace {
+
+bool is_safe_group(const Account& account, gid_t group) {
+  return group == 0 || group == account.private_group;
+}
+
+}  // namespace
 
 Account current_account(Files& files, const Environment& environment) {
   const auto user = parse_account(files.text("/etc/passwd"), geteuid());
@@ -24,17 +31,20 @@ std::string group_name(Files& files, gid_t group) {
   return fields.empty() ? std::to_string(group) : fields[0];
 }
 
-bool is_trusted(Files& files, const Account& account, const std::string& path) {
-  const auto is_safe = [&](gid_t group) { return group == 0 || group == account.private_group; };
-  const auto file = files.locate(path);
-  if (file.error != 0 || file.exposed) return false;
-  // The sticky bit protects this file, but not the names of its dependencies beside it.
-  for (const auto& folder : {folder_of(path), folder_of(file.real)}) {
-    const auto status = files.locate(folder).status;
+bool has_trusted_folder(Files& files, const Account& account, const std::string& path) {
+  for (const auto& folder : {folder_of(path), folder_of(files.locate(path).real)}) {
+    const auto& status = files.locate(folder).status;
     if ((status.st_mode & S_IWOTH) != 0) return false;
-    if ((status.st_mode & S_IWGRP) != 0 && !is_safe(status.st_gid)) return false;
+    if ((status.st_mode & S_IWGRP) != 0 && !is_safe_group(account, status.st_gid)) return false;
   }
-  return std::all_of(file.writing_groups.begin(), file.writing_groups.end(), is_safe);
+  return true;
+}
+
+bool is_trusted(Files& files, const Account& account, const std::string& path) {
+  const auto& file = files.locate(path);
+  return file.error == 0 && !file.exposed &&
+         std::all_of(file.writing_groups.begin(), file.writing_groups.end(),
+                     [&](gid_t group) { return is_safe_group(account, group); });
 }
 
 }  // namespace cudasmoke::host

@@ -12,6 +12,10 @@
 namespace cudasmoke::host {
 namespace {
 
+std::string key_for(const std::string& path, ElfRole role) {
+  return role == ElfRole::program ? "program " + path : path;
+}
+
 void mark(LibraryFile& file, FileState state, std::string problem) {
   file.state = state;
   file.problem = std::move(problem);
@@ -23,7 +27,7 @@ std::string permissions_of(const struct stat& status) {
 
 void describe_dead_end(Files& files, Library& library, const Located& end) {
   auto& file = library.file;
-  if (end.error == ETIMEDOUT || end.error == EIO || end.error == ESTALE || end.error == ENOTCONN) {
+  if (end.error == ETIMEDOUT) {
     mark(file, FileState::unresponsive, "is on a file system that does not answer");
   } else if (end.error == ELOOP) {
     mark(file, FileState::link_loop, "is a symbolic link that leads in a circle");
@@ -33,6 +37,9 @@ void describe_dead_end(Files& files, Library& library, const Located& end) {
          fmt::format("{} behind {}, which this user may not enter ({})",
                      library.seen ? "is" : "may be", file.denied,
                      permissions_of(files.locate(file.denied).status)));
+  } else if (end.error != ENOENT && end.error != ENOTDIR) {
+    mark(file, FileState::unreadable,
+         fmt::format("cannot be reached: {}", std::strerror(end.error)));
   } else {
     mark(file, FileState::broken_link,
          fmt::format("is a symbolic link to {}, which does not exist", file.link_target));
@@ -44,7 +51,7 @@ Version version_of_twin(Files& files, const std::string& real_path) {
   const auto size = files.locate(real_path).status.st_size;
   std::vector<Version> versions;
   for (const auto& path : files.children(folder_of(real_path), name_of(real_path) + ".")) {
-    const auto twin = files.locate(path);
+    const auto& twin = files.locate(path);
     const auto version = version_in_name(path);
     if (version && twin.is_file() && twin.status.st_size == size &&
         files.link_target(path).empty()) {
@@ -57,8 +64,7 @@ Version version_of_twin(Files& files, const std::string& real_path) {
 }  // namespace
 
 const Examiner::Content& Examiner::content(const std::string& real_path, ElfRole role) {
-  const auto [entry, is_new] =
-      contents_.try_emplace(role == ElfRole::program ? "program " + real_path : real_path);
+  const auto [entry, is_new] = contents_.try_emplace(key_for(real_path, role));
   Content& found = entry->second;
   if (!is_new) return found;
   auto bytes = files_.open(real_path);
@@ -103,14 +109,19 @@ void Examiner::describe_content(Library& library, ElfRole role) {
   file.stub = found.stub;
 }
 
+const std::string& Examiner::environment_holding(const std::string& folder) {
+  const auto [entry, is_new] = environments_.try_emplace(folder);
+  if (is_new) entry->second = environment_of(files_, folder);
+  return entry->second;
+}
+
 void Examiner::describe_origin(LibraryFile& file) {
   const auto folder = folder_of(file.path);
-  file.trusted = is_trusted(files_, account_, file.path);
+
   file.writable = files_.may_write(folder);
-  file.environment = environment_of(files_, folder);
+  file.environment = environment_holding(folder);
   if (file.real_path.empty()) return;
-  if (file.environment.empty())
-    file.environment = environment_of(files_, folder_of(file.real_path));
+  if (file.environment.empty()) file.environment = environment_holding(folder_of(file.real_path));
   if (file.stub) return;
   if (!file.version) file.version = version_in_name(file.real_path);
 
@@ -130,23 +141,37 @@ void Examiner::describe_origin(LibraryFile& file) {
   file.cuda_major = named_after_cuda && interface ? interface.major() : package.cuda_major;
 }
 
-std::optional<Library> Examiner::examine(const std::string& path, Source source, ElfRole role) {
-  const auto end = files_.locate(path);
+std::optional<Library> Examiner::describe(const std::string& path, ElfRole role) {
+  const auto& end = files_.locate(path);
   const auto link_target = files_.link_target(path);
   const bool is_gone = contains(std::array{ENOENT, ENOTDIR, ELOOP, ENAMETOOLONG}, end.error);
   if (is_gone && link_target.empty()) return std::nullopt;
 
-  Library library{.file = {.path = path, .link_target = link_target, .source = source},
-                  .error = end.error};
+  Library library{.file = {.path = path, .link_target = link_target}, .error = end.error};
   if (end.error == 0) {
     library.file.real_path = end.real;
     describe_content(library, role);
   } else {
-    library.seen = !link_target.empty() || source == Source::cache ||
-                   files_.listing(folder_of(path)).has(name_of(path));
+    library.seen = !link_target.empty() || files_.listing(folder_of(path)).has(name_of(path));
     describe_dead_end(files_, library, end);
   }
   describe_origin(library.file);
+  // Anyone could add a dependency beside a library in /tmp, sticky or not.
+  library.file.trusted = is_trusted(files_, account_, path) &&
+                         (role == ElfRole::program || has_trusted_folder(files_, account_, path));
+  return library;
+}
+
+std::optional<Library> Examiner::examine(const std::string& path, Source source, ElfRole role) {
+  const auto [entry, is_new] = libraries_.try_emplace(key_for(path, role));
+  if (is_new) entry->second = describe(path, role);
+  auto library = entry->second;
+  if (!library) return library;
+  library->file.source = source;
+  if (!library->seen && source == Source::cache) {
+    library->seen = true;
+    describe_dead_end(files_, *library, files_.locate(path));
+  }
   return library;
 }
 

@@ -40,12 +40,16 @@ class Examiner {
   };
 
   const Content& content(const std::string& real_path, ElfRole role);
+  std::optional<Library> describe(const std::string& path, ElfRole role);
+  const std::string& environment_holding(const std::string& folder);
   void describe_content(Library& library, ElfRole role);
   void describe_origin(LibraryFile& file);
 
   Files& files_;
   Account account_;
   std::unordered_map<std::string, Content> contents_;
+  std::unordered_map<std::string, std::optional<Library>> libraries_;
+  std::unordered_map<std::string, std::string> environments_;
 };
 
 }  // namespace cudasmoke::host

@@ -16,7 +16,10 @@ namespace cudasmoke::host {
 namespace {
 
 constexpr int most_links = 40;  // the kernel's MAXSYMLINKS
-constexpr std::size_t most_remembered_entries = 20000;
+// Listing costs about 1 ms for a thousand entries. Callers try names one by one past these limits.
+constexpr std::size_t entries_per_folder = 20000;
+constexpr std::size_t entries_in_all = 60000;
+constexpr std::size_t entries_when_spent = 500;
 /// Work on one path is announced again this often, to show that it goes on.
 constexpr std::chrono::milliseconds heartbeat{20};
 
@@ -24,6 +27,11 @@ Result<Handle<int>, int> open_descriptor(const std::string& path, int access) {
   const int descriptor = ::open(path.c_str(), access | O_CLOEXEC | O_NOCTTY);
   if (descriptor < 0) return errno;
   return Handle<int>(descriptor, ::close);
+}
+
+auto first_from(const std::vector<Entry>& entries, std::string_view name) {
+  return std::partition_point(entries.begin(), entries.end(),
+                              [&](const Entry& entry) { return entry.name < name; });
 }
 
 int why_not_a_file(const Located& file) {
@@ -42,14 +50,16 @@ void note_who_can_replace(Located& at, const struct stat& status, uid_t user) {
 }  // namespace
 
 std::string path_in(std::string_view folder, std::string_view name) {
-  std::string path(folder);
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path += folder;
   if (!path.ends_with('/')) path += '/';
-  return path += name;
+  path += name;
+  return path;
 }
 
 bool Listing::has(std::string_view name) const {
-  const auto found = std::partition_point(entries.begin(), entries.end(),
-                                          [&](const Entry& entry) { return entry.name < name; });
+  const auto found = first_from(entries, name);
   return found != entries.end() && found->name == name;
 }
 
@@ -140,22 +150,24 @@ std::string Files::working_directory() {
   return folder.starts_with('/') ? folder : "/";
 }
 
-Located Files::locate(std::string_view path) {
-  if (path.empty()) return {.error = ENOENT};
-  if (!path.starts_with('/')) return locate(path_in(working_directory(), path));
-  Located at;
+const Located& Files::locate(std::string_view path) {
+  if (!path.empty() && !path.starts_with('/')) return locate(path_in(working_directory(), path));
+  const auto [entry, is_new] = located_.try_emplace(std::string(path));
+  Located& at = entry->second;
+  if (!is_new) return at;
+  if (path.empty()) at.error = ENOENT;
   int links_left = most_links;
   walk(at, path, links_left);
   return at;
 }
 
 bool Files::is_program(std::string_view path) {
-  const auto file = locate(path);
+  const auto& file = locate(path);
   return file.is_file() && (file.status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
 }
 
 std::string Files::link_target(std::string_view path) {
-  const auto folder = locate(folder_of(path));
+  const auto& folder = locate(folder_of(path));
   return folder.is_folder() ? node(path_in(folder.real, name_of(path))).target : "";
 }
 
@@ -172,19 +184,19 @@ std::string Files::tidy(std::string_view path) {
 }
 
 bool Files::may_write(std::string_view path) {
-  const auto found = locate(path);
+  const auto& found = locate(path);
   return found.error == 0 && access(touch(found.real).c_str(), W_OK) == 0;
 }
 
-Listing Files::list(std::string_view folder, std::size_t limit) {
-  const auto found = locate(folder);
+Listing Files::list(std::string_view folder, std::size_t limit, std::string_view start) {
+  const auto& found = locate(folder);
   if (!found.is_folder()) return {.error = found.error != 0 ? found.error : ENOTDIR};
   DIR* const opened = opendir(touch(found.real).c_str());
   if (opened == nullptr) return {.error = errno};
   const Handle<DIR*> stream(opened, closedir);
   Listing result;
-  while (result.entries.size() < limit) {
-    if (result.entries.size() % 256 == 255) touch(found.real);
+  for (std::size_t count = 1; count <= limit; ++count) {
+    if (count % 256 == 0) touch(found.real);
     errno = 0;
     const dirent* entry = readdir(opened);
     if (entry == nullptr) {
@@ -192,7 +204,9 @@ Listing Files::list(std::string_view folder, std::size_t limit) {
       break;
     }
     const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") result.entries.push_back({std::string(name), entry->d_type});
+    if (name.starts_with(start) && name != "." && name != "..") {
+      result.entries.push_back({std::string(name), entry->d_type});
+    }
   }
   std::sort(result.entries.begin(), result.entries.end(),
             [](const Entry& left, const Entry& right) { return left.name < right.name; });
@@ -200,23 +214,29 @@ Listing Files::list(std::string_view folder, std::size_t limit) {
 }
 
 const Listing& Files::listing(std::string_view folder) {
-  const auto found = locate(folder);
+  const auto& found = locate(folder);
   const auto [entry, is_new] =
       listings_.try_emplace(found.error == 0 ? found.real : std::string(folder));
-  if (is_new) entry->second = list(folder, most_remembered_entries);
+  if (is_new) {
+    const bool is_spent = remembered_entries_ > entries_in_all;
+    entry->second = list(folder, is_spent ? entries_when_spent : entries_per_folder);
+    remembered_entries_ += entry->second.entries.size();
+  }
   return entry->second;
 }
 
 Strings Files::children(std::string_view folder, std::string_view start) {
   Strings paths;
-  for (const auto& entry : listing(folder).entries) {
-    if (entry.name.starts_with(start)) paths.push_back(path_in(folder, entry.name));
+  const auto& entries = listing(folder).entries;
+  for (auto at = first_from(entries, start); at != entries.end() && at->name.starts_with(start);
+       ++at) {
+    paths.push_back(path_in(folder, at->name));
   }
   return paths;
 }
 
 Result<Bytes, int> Files::open(std::string_view path) {
-  const auto file = locate(path);
+  const auto& file = locate(path);
   if (const int error = why_not_a_file(file)) return error;
   auto opened = open_descriptor(touch(file.real), O_RDONLY | O_NONBLOCK);
   if (!opened) return opened.error();
@@ -250,7 +270,7 @@ Result<std::string, int> Files::read_all(const std::string& real_path, std::size
 }
 
 Result<std::string, int> Files::read(std::string_view path, std::size_t limit) {
-  const auto file = locate(path);
+  const auto& file = locate(path);
   if (const int error = why_not_a_file(file)) return error;
   return read_all(file.real, limit);
 }
@@ -263,13 +283,13 @@ std::string Files::text(std::string_view path, std::size_t limit) {
 }
 
 Result<std::string, int> Files::drain_device(std::string_view path) {
-  const auto device = locate(path);
+  const auto& device = locate(path);
   if (device.error != 0) return device.error;
   return read_all(device.real, std::size_t{32} << 20U);
 }
 
 int Files::try_device(std::string_view path) {
-  const auto device = locate(path);
+  const auto& device = locate(path);
   if (device.error != 0) return device.error;
   // With O_NONBLOCK NVIDIA's driver reports success and starts the GPU in the background.
   const int blocking = S_ISCHR(device.status.st_mode) ? 0 : O_NONBLOCK;

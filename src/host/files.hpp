@@ -53,7 +53,7 @@ class Files {
 
   explicit Files(const std::string& root = "/", const Strings& avoid = {}, Touching touching = {});
 
-  Located locate(std::string_view path);
+  const Located& locate(std::string_view path);
   bool exists(std::string_view path) { return locate(path).error == 0; }
   bool is_folder(std::string_view path) { return locate(path).is_folder(); }
   bool is_file(std::string_view path) { return locate(path).is_file(); }
@@ -67,8 +67,8 @@ class Files {
   /// Whether a network, FUSE or autofs file system is mounted exactly here.
   bool is_remote_mount(const std::string& real_path);
 
-  /// At most `limit` entries, read anew.
-  Listing list(std::string_view folder, std::size_t limit);
+  /// Those of the first `limit` entries whose names start with `start`, read anew.
+  Listing list(std::string_view folder, std::size_t limit, std::string_view start = "");
   /// The same with a generous limit, remembered.
   const Listing& listing(std::string_view folder);
   /// The paths of the entries whose names start with `start`.
@@ -109,7 +109,9 @@ class Files {
   std::string announced_;
   std::chrono::steady_clock::time_point announced_at_;
   std::unordered_map<std::string, Node> nodes_;
+  std::unordered_map<std::string, Located> located_;
   std::unordered_map<std::string, Listing> listings_;
+  std::size_t remembered_entries_ = 0;
   std::optional<Strings> remote_mounts_;
 };
 

@@ -84,7 +84,7 @@ bool answers_on_bus(Files& files, const PciDevice& device) {
 
 Fact<KernelModule> read_kernel_module(Files& files) {
   constexpr const char* folder = "/proc/driver/nvidia";
-  const auto driver = files.locate(folder);
+  const auto& driver = files.locate(folder);
   const auto modules = files.read("/proc/modules");
   if (driver.error != 0 && !(modules && lists_module(*modules, "nvidia"))) {
     if (driver.error != ENOENT)
@@ -119,7 +119,7 @@ Fact<std::vector<DeviceNode>> read_device_nodes(Files& files) {
   paths.emplace_back("/dev/dxg");
   std::vector<DeviceNode> nodes;
   for (const auto& path : paths) {
-    const auto found = files.locate(path);
+    const auto& found = files.locate(path);
     if (found.error == ETIMEDOUT) nodes.push_back({.path = path, .open_error = ETIMEDOUT});
     if (found.error != 0) continue;
     nodes.push_back({.path = path,

@@ -24,7 +24,7 @@ Strings distinct_folders(Files& files, const Strings& candidates) {
   Strings real;
   Strings folders;
   for (const auto& candidate : candidates) {
-    const auto found = files.locate(candidate);
+    const auto& found = files.locate(candidate);
     if (!found.is_folder() || contains(real, found.real)) continue;
     real.push_back(found.real);
     folders.push_back(candidate);
@@ -50,7 +50,7 @@ std::string hpc_sdk_toolkit(Files& files, const std::string& folder) {
                        : files.is_folder(releases) ? newest_child(files, releases)
                                                    : folder;
   if (release.empty() || !files.is_folder(path_in(release, "math_libs"))) return {};
-  const auto preferred = files.locate(path_in(release, "cuda/bin"));
+  const auto& preferred = files.locate(path_in(release, "cuda/bin"));
   if (preferred.is_folder()) return folder_of(preferred.real);
   return newest_child(files, path_in(release, "cuda"));
 }
@@ -89,7 +89,7 @@ bool is_nvidia_library(std::string_view name) {
 }
 
 std::string toolkit_root(Files& files, const std::string& folder) {
-  const auto found = files.locate(folder);
+  const auto& found = files.locate(folder);
   if (!found.is_folder()) return files.tidy(folder);
   auto root = found.real;
   if (name_of(folder_of(root)) == "targets") root = folder_of(folder_of(root));

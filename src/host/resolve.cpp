@@ -288,7 +288,7 @@ Target choose_target(Examiner& examiner, const LoaderSetup& setup, const HostJob
     const auto folder = variable(job.environment, name);
     if (folder.empty()) continue;
     if (!Loader(examiner, setup).visible("libcudart").empty()) break;
-    const auto root = files.locate(folder);
+    const auto& root = files.locate(folder);
     const auto is_elsewhere = [&](const Toolkit& toolkit) {
       return toolkit.exists && !is_under(toolkit.root, root.real);
     };

@@ -18,6 +18,8 @@ namespace {
 constexpr int promising_step = 1;
 constexpr int plausible_step = 2;
 constexpr int dull_step = 5;
+/// One such level is allowed among the many thousand folders of the distribution's own packages.
+constexpr int distribution_step = 16;
 constexpr int highest_cost = 28;
 
 constexpr std::size_t entries_at_first_sight = 512;
@@ -78,6 +80,10 @@ Strings well_known_names() {
     }
   }
   return names;
+}
+
+bool belongs_to_distribution(const std::string& path) {
+  return path.starts_with("/usr/lib") || is_under(path, "/usr/share") || is_under(path, "/etc");
 }
 
 bool is_kernel_folder(const std::string& path) {
@@ -159,30 +165,31 @@ class DiskSearch {
     }
   }
 
+  void add_subfolder(const Pending& parent, const std::string& real_parent, const std::string& name,
+                     int cost) {
+    auto step = step_cost(name_of(parent.path), name);
+    if (!step) return;
+    if (*step == dull_step && belongs_to_distribution(real_parent)) step = distribution_step;
+    // Every dead mount that we touch costs a restart.
+    if (*step >= dull_step && files_.is_remote_mount(path_in(real_parent, name))) return;
+    if (cost + *step > highest_cost) return;
+    queue_.emplace(cost + *step, Pending{path_in(parent.path, name), *step == promising_step});
+  }
+
   void visit(const Pending& folder, int cost) {
-    const auto found = files_.locate(folder.path);
+    const auto& found = files_.locate(folder.path);
     if (!found.is_folder() || is_kernel_folder(found.real)) return;
     if (!visited_.insert(found.real).second || is_our_build(found.real)) return;
-    const auto name = name_of(folder.path);
+    const bool holds_programs = found.real.ends_with("bin");
     for (const auto& entry : entries_of(folder, found.real, cost)) {
       if (is_wanted(entry.name)) {
         if (has_time()) add_copy(path_in(folder.path, entry.name));
-        continue;
+      } else if (entry.name == "nvvm" && files_.is_program(path_in(found.real, "bin/nvcc"))) {
+        add_once(result_.toolkit_roots, folder_of(files_.locate(path_in(found.real, "nvvm")).real));
+      } else if (entry.type == DT_DIR ||
+                 (entry.type != DT_REG && !holds_programs && !mentions(entry.name, ".so"))) {
+        add_subfolder(folder, found.real, entry.name, cost);
       }
-      if (entry.name == "nvvm" && files_.is_program(path_in(found.real, "bin/nvcc"))) {
-        add_once(result_.toolkit_roots, found.real);
-      }
-      if (entry.type == DT_REG || mentions(entry.name, ".so")) continue;
-      const auto step = step_cost(name, entry.name);
-      if (!step || cost + *step > highest_cost) continue;
-      // Most links are to files, and every dead mount that we touch costs a restart.
-      if (*step == dull_step &&
-          (entry.type == DT_LNK ? name.ends_with("bin")
-                                : files_.is_remote_mount(path_in(found.real, entry.name)))) {
-        continue;
-      }
-      queue_.emplace(cost + *step,
-                     Pending{path_in(folder.path, entry.name), *step == promising_step});
     }
   }
 

@@ -55,7 +55,7 @@ std::string replace_token(std::string text, const std::string& token, const std:
 }
 
 void read_configuration(Files& files, const std::string& path, Strings& visited, Strings& folders) {
-  const auto file = files.locate(path);
+  const auto& file = files.locate(path);
   if (!file.is_file() || contains(visited, file.real)) return;
   visited.push_back(file.real);
   for (const auto& raw : lines(files.text(path))) {

@@ -12,6 +12,7 @@ namespace {
 
 constexpr const char* default_toolkit = "/usr/local/cuda";
 constexpr std::size_t script_top_bytes = 4096;
+constexpr std::size_t most_programs = 10000;
 
 Strings path_folders(Files& files, const Environment& environment) {
   const auto value = variable(environment, "PATH");
@@ -59,7 +60,7 @@ std::string nvcc_in_script(const std::string& script, const Environment& environ
 /// Where links and wrapper scripts lead. Empty for ccache or a shim, which run the next on PATH.
 std::string real_nvcc(Files& files, const Environment& environment, std::string path) {
   for (int wrappers = 0; wrappers < 8 && !path.empty(); ++wrappers) {
-    const auto file = files.locate(path);
+    const auto& file = files.locate(path);
     if (!file.is_file()) return path;
     if (name_of(file.real).ends_with("ccache")) return {};
     const auto top = files.text(file.real, script_top_bytes);
@@ -133,11 +134,13 @@ std::string host_compiler_path(Files& files, const Environment& environment) {
 
 std::vector<Compiler> versioned_compilers(Files& files, const Environment& environment) {
   std::vector<Compiler> compilers;
+  std::set<std::string> met;
   for (const auto& folder : path_folders(files, environment)) {
     // WSL puts Windows' folders on PATH. They are slow to list and hold no g++-N.
-    if (folder.starts_with("/mnt/c/")) continue;
-    for (const auto& path : files.children(folder, "g++-")) {
-      const auto suffix = name_of(path).substr(4);
+    if (folder.starts_with("/mnt/c/") || !met.insert(files.locate(folder).real).second) continue;
+    for (const auto& entry : files.list(folder, most_programs, "g++-").entries) {
+      const auto path = path_in(folder, entry.name);
+      const auto suffix = entry.name.substr(4);
       const auto version = Version::parse(suffix);
       const auto same = [&](const Compiler& other) { return other.version == version; };
       if (version && version.text() == suffix && !first_where(compilers, same) &&
@@ -171,7 +174,10 @@ Toolchain designated_toolkits(Examiner& examiner, const Environment& environment
       return !real.empty();
     });
     const auto root = folder_of(folder_of(real.empty() ? first : real));
-    add_toolkit(examiner, toolchain, root, nvcc_on_path).nvcc = first;
+    auto& toolkit = add_toolkit(examiner, toolchain, root, nvcc_on_path);
+    toolkit.nvcc = first;
+    // A wrapper that we cannot see through is no sign of a missing toolkit.
+    toolkit.exists |= real.empty() || files.is_file(real);
   }
   for (const auto* name : {"CUDA_HOME", "CUDA_PATH"}) {
     const auto folder = variable(environment, name);
