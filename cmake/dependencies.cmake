@@ -1,34 +1,61 @@
-# Finds what the build needs, and names everything that is missing in one message.
+# Finds what the build needs, and names everything that is missing in one message. The same list
+# goes to missing.txt, from which scripts/lib/setup.sh fetches into .deps/.
 # No NVIDIA header or library is needed: src/gpu declares the calls that it makes.
 
+set(fetched "${PROJECT_SOURCE_DIR}/.deps")
+list(PREPEND CMAKE_PREFIX_PATH "${fetched}/debian/usr" "${fetched}/conda")
+set(advice "")
 set(missing "")
 
-macro(require package debian fedora conda)
+macro(require package target debian fedora conda)
   find_package(${package} CONFIG QUIET)
-  if(NOT ${package}_FOUND)
-    string(APPEND missing
+  if(NOT TARGET ${target})
+    string(APPEND advice
            "  ${package}: apt install ${debian}; dnf install ${fedora}; conda install ${conda}\n")
+    string(APPEND missing "${debian},${fedora},${conda}\n")
   endif()
 endmacro()
 
-find_package(Threads REQUIRED)
-require(fmt libfmt-dev fmt-devel fmt)
-require(nlohmann_json nlohmann-json3-dev json-devel nlohmann_json)
-require(CLI11 libcli11-dev cli11-devel cli11)
-require(GTest libgtest-dev gtest-devel gtest)
-require(benchmark libbenchmark-dev google-benchmark-devel benchmark)
-if(CUDASMOKE_SELF_TESTS AND NOT TARGET GTest::gmock)
-  string(APPEND missing
-         "  GoogleMock: apt install libgmock-dev; dnf install gmock-devel; conda install gmock\n")
+set(gtest_target GTest::gtest_main)
+if(CUDASMOKE_SELF_TESTS)
+  set(gtest_target GTest::gmock)
 endif()
 
-find_program(CUDASMOKE_NVCC nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin
+find_package(Threads REQUIRED)
+require(fmt fmt::fmt-header-only libfmt-dev fmt-devel fmt)
+require(nlohmann_json nlohmann_json::nlohmann_json nlohmann-json3-dev json-devel nlohmann_json)
+require(CLI11 CLI11::CLI11 libcli11-dev cli11-devel cli11)
+require(GTest ${gtest_target} "libgtest-dev libgmock-dev" "gtest-devel gmock-devel" "gtest gmock")
+require(benchmark benchmark::benchmark libbenchmark-dev google-benchmark-devel benchmark)
+
+# nvcc makes fat binaries and no host code, so which host compilers it vouches for does not matter.
+# They are uncompressed because a driver cannot unpack what a newer nvcc has packed.
+set(CUDASMOKE_NVCC_FLAGS -fatbin -std=c++17 -arch=all-major -Xfatbin=-compress=false
+                         -allow-unsupported-compiler -Wno-deprecated-gpu-targets)
+find_program(CUDASMOKE_NVCC nvcc HINTS "${fetched}/nvcc/nvidia/cu13" ENV CUDA_HOME
+             PATHS /usr/local/cuda PATH_SUFFIXES bin
              DOC "The nvcc that compiles the benchmark kernels")
-if(NOT CUDASMOKE_NVCC)
-  string(APPEND missing "  nvcc: install the CUDA toolkit, or pass -DCUDASMOKE_NVCC=PATH\n")
+
+# The installed nvcc may be the very thing that is broken.
+if(CUDASMOKE_NVCC AND NOT CUDASMOKE_NVCC STREQUAL CUDASMOKE_PROVEN_NVCC)
+  execute_process(COMMAND "${CUDASMOKE_NVCC}" ${CUDASMOKE_NVCC_FLAGS} -o CMakeFiles/probe.fatbin
+                          "${PROJECT_SOURCE_DIR}/kernels/add.cu"
+                  WORKING_DIRECTORY "${PROJECT_BINARY_DIR}"
+                  RESULT_VARIABLE status OUTPUT_VARIABLE complaint ERROR_VARIABLE complaint)
+  if(status EQUAL 0)
+    set(CUDASMOKE_PROVEN_NVCC "${CUDASMOKE_NVCC}" CACHE INTERNAL "")
+  else()
+    string(APPEND advice "  ${CUDASMOKE_NVCC} cannot compile a kernel: ${complaint}\n")
+  endif()
+endif()
+if(NOT CUDASMOKE_NVCC STREQUAL "${CUDASMOKE_PROVEN_NVCC}")
+  string(APPEND advice "  nvcc 11.5 or later: install the CUDA toolkit, or pip install "
+                       "nvidia-cuda-nvcc and pass -DCUDASMOKE_NVCC=PATH\n")
+  string(APPEND missing "nvcc\n")
 endif()
 
 if(missing)
+  file(WRITE "${PROJECT_BINARY_DIR}/missing.txt" "${missing}")
   message(FATAL_ERROR "The build needs these, and scripts/build fetches them without root:\n"
-                      "${missing}")
+                      "${advice}")
 endif()

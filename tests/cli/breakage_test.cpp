@@ -128,6 +128,39 @@ TEST(Breakage, AFifoNamedLikeALibraryIsNeverOpened) {
   EXPECT_EQ(stage_of(record, "matmul").status, Status::passed);
 }
 
+/// Runs the check while `folder` is a FUSE mount that no server ever answers for.
+std::optional<Record> check_with_dead_mount(const FakeInstall& install, const std::string& folder) {
+  std::filesystem::create_directories(folder);
+  const auto done = run_program(
+      {"/usr/bin/unshare", "-rm", "/bin/sh", "-c",
+       R"(exec 9<>/dev/fuse && /bin/mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 x "$1" &&
+          echo mounted >&2 && exec "$0" --format json)",
+       built("cudasmoke"), folder},
+      install.environment);
+  return mentions(done.err, "mounted\n") ? std::optional(done.record()) : std::nullopt;
+}
+
+TEST(Breakage, ADeadMountDoesNotKeepTheSearchFromTheLibrary) {
+  const FakeInstall install;
+  install.move_cublas_to("cuda-extras");
+  const auto record = check_with_dead_mount(install, install.home + "/cuda-archive");
+  if (!record) GTEST_SKIP() << "this user cannot mount FUSE";
+  EXPECT_THAT(record->facts.unresponsive.or_empty(), testing::Contains(HasSubstr("cuda-archive")));
+  EXPECT_TRUE(finding_of(*record, "library-not-on-path").fix.verified);
+}
+
+TEST(Breakage, ALibraryLinkedIntoADeadMountIsInconclusive) {
+  const FakeInstall install;
+  std::filesystem::remove(install.lib + "/libcublas.so.42");
+  std::filesystem::create_symlink(install.home + "/nfs/libcublas.so.42",
+                                  install.lib + "/libcublas.so.42");
+  const auto record = check_with_dead_mount(install, install.home + "/nfs");
+  if (!record) GTEST_SKIP() << "this user cannot mount FUSE";
+  EXPECT_EQ(record->verdict, Verdict::inconclusive);
+  EXPECT_EQ(stage_of(*record, "matmul").status, Status::timed_out);
+  EXPECT_EQ(stage_of(*record, "conv").status, Status::passed);
+}
+
 bool is_running(const std::string& pid) {
   const auto status = read_file("/proc/" + pid + "/stat");
   return !status.empty() && !mentions(status, ") Z ");

@@ -1,4 +1,4 @@
-# They have no soname: each test installs them under the names of the release that it wants.
+# Their soname is a placeholder, which each test overwrites with that of the release it wants.
 
 add_library(fake_machine SHARED machine.cpp)
 add_custom_target(fakes)
@@ -7,6 +7,8 @@ function(fake_library name)
   add_library(fake_${name} MODULE ${ARGN})
   target_include_directories(fake_${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(fake_${name} PRIVATE fake_machine)
+  target_link_options(fake_${name} PRIVATE
+                      LINKER:-soname,placeholder-for-the-soname-of-a-fake-library)
   set_target_properties(fake_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} UNITY_BUILD OFF)
   add_dependencies(fakes fake_${name})
 endfunction()

@@ -43,7 +43,21 @@ FakeInstall::FakeInstall(const Version& cuda, const Version& cudnn)
 }
 
 void FakeInstall::put(const std::string& fake, const std::string& path) {
-  write_file(path, read_file(CUDASMOKE_BINARY_DIR "/tests/fakes/" + fake + ".so"));
+  const auto bytes = read_file(CUDASMOKE_BINARY_DIR "/tests/fakes/" + fake + ".so");
+  write_file(path, with_soname(bytes, name_of(path)));
+}
+
+std::string with_soname(const std::string& bytes, std::string soname) {
+  constexpr std::string_view placeholder = "placeholder-for-the-soname-of-a-fake-library";
+  soname.resize(placeholder.size(), '\0');
+  return replace_all(bytes, placeholder, soname);
+}
+
+std::string FakeInstall::move_cublas_to(const std::string& name) const {
+  auto path = home + "/" + name + "/lib/libcublas.so.42";
+  std::filesystem::create_directories(folder_of(path));
+  std::filesystem::rename(lib + "/libcublas.so.42", path);
+  return path;
 }
 
 Run FakeInstall::run(Strings arguments, const std::string& input) const {

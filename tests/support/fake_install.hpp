@@ -5,6 +5,9 @@
 
 namespace cudasmoke::test {
 
+/// A fake library, or a program linked to one, with the library's soname filled in.
+std::string with_soname(const std::string& bytes, std::string soname);
+
 /// A healthy install of the fake libraries in a temporary folder, and an environment that uses it.
 /// By default it is "CUDA 42", so that no real install on the machine can fill a gap in it.
 struct FakeInstall {
@@ -12,6 +15,9 @@ struct FakeInstall {
 
   /// Installs the fake library `fake` (driver, runtime, cublas, cudnn, cupti, empty) as `path`.
   static void put(const std::string& fake, const std::string& path);
+
+  /// Moves cuBLAS to `name`/lib in the home folder, and gives its new path.
+  std::string move_cublas_to(const std::string& name) const;
 
   /// Runs cudasmoke.
   Run run(Strings arguments, const std::string& input = "") const;

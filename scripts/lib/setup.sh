@@ -1,0 +1,122 @@
+# shellcheck shell=bash
+# Brings what the build lacks. Everything lands in .deps/, without root; only a missing compiler or
+# pip needs the system's package manager. Nothing here runs when nothing is missing.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+deps=$root/.deps
+PATH=$deps/cmake/cmake/data/bin:$PATH
+
+say() { printf 'cudasmoke: %s\n' "$*" >&2; }
+die() { say "$*"; exit 2; }
+have() { command -v "$1" >/dev/null; }
+
+make_deps_folder() {
+  mkdir -p "$deps"
+  # Also keeps cudasmoke's search for libraries out of here.
+  echo "Signature: 8a477f597d28d172789f06886806bc55" >"$deps/CACHEDIR.TAG"
+}
+
+# system_install "DEBIAN PACKAGES" "FEDORA PACKAGES"
+system_install() {
+  local as_root=() packages
+  ((EUID == 0)) || as_root=(sudo)
+  ((EUID == 0)) || have sudo || die "ask an administrator to install: $1"
+  say "installing $1"
+  if have apt-get; then
+    read -ra packages <<<"$1"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -qq -y --no-install-recommends "${packages[@]}"
+  elif have dnf; then
+    read -ra packages <<<"$2"
+    "${as_root[@]}" dnf install -q -y "${packages[@]}"
+  else
+    die "please install: $1"
+  fi
+}
+
+# pip_install NAME REQUIREMENT...  into .deps/NAME
+pip_install() {
+  local name=$1
+  shift
+  python3 -m pip --version &>/dev/null || system_install python3-pip python3-pip
+  say "fetching $*"
+  make_deps_folder
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install -q --upgrade --target "$deps/$name" "$@"
+}
+
+unpack_debian_packages() {
+  local apt=$deps/apt package libraries
+  local options=(-o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt/cache" -o Debug::NoLocking=1
+    -o APT::Sandbox::User=root)
+  rm -rf "$apt"
+  mkdir -p "$apt/lists/partial" "$apt/cache"
+  apt-get -qq "${options[@]}" update
+  mapfile -t libraries < <(apt-cache "${options[@]}" depends "$@" |
+    awk '$1 == "Depends:" && $2 ~ /^lib(fmt|benchmark)/ { print $2 }')
+  (cd "$apt" && apt-get -qq "${options[@]}" download "$@" "${libraries[@]}")
+  for package in "$apt"/*.deb; do dpkg -x "$package" "$deps/debian"; done
+  rm -rf "$apt"
+}
+
+# fetch_libraries "DEBIAN PACKAGES" "FEDORA PACKAGES" "CONDA PACKAGES"
+fetch_libraries() {
+  local packages conda
+  make_deps_folder
+  if have apt-get; then
+    read -ra packages <<<"$1"
+    say "fetching $1"
+    unpack_debian_packages "${packages[@]}"
+  elif conda=$(command -v micromamba || command -v mamba || command -v conda); then
+    read -ra packages <<<"$3"
+    local verb=create
+    [[ ! -d $deps/conda ]] || verb=install
+    say "fetching $3"
+    "$conda" "$verb" -q -y -p "$deps/conda" --override-channels -c conda-forge "${packages[@]}"
+  else
+    system_install "$1" "$2"
+  fi
+}
+
+fetch_nvcc() {
+  pip_install nvcc "nvidia-cuda-nvcc==13.0.*" "nvidia-nvvm==13.0.*" "nvidia-cuda-crt==13.0.*" \
+    "nvidia-cuda-runtime==13.0.*" "nvidia-cuda-cccl==13.0.*"
+  # Only the headers were wanted: the check must never come upon a runtime that the build fetched.
+  rm -f "$deps"/nvcc/nvidia/cu13/lib/libcudart*
+}
+
+require_build_tools() {
+  if ! have "${CXX:-c++}" || ! have make; then
+    system_install "g++ make" "gcc-c++ libstdc++-static make"
+  fi
+  local version
+  version=$(cmake --version 2>/dev/null | awk 'NR == 1 { print $3 }') || true
+  printf '3.21\n%s\n' "$version" | sort -C -V || pip_install cmake cmake
+}
+
+# configure PRESET FOLDER [CMAKE ARGUMENTS]
+# cmake/dependencies.cmake lists what it misses in FOLDER/missing.txt: a line each, with the names
+# of the Debian, Fedora and conda packages apart by commas.
+configure() {
+  local preset=$1 folder=$root/$2 log
+  shift 2
+  require_build_tools
+  rm -f "$folder/missing.txt"
+  if log=$(cd "$root" && cmake --preset "$preset" "$@" 2>&1); then return; fi
+  [[ -s $folder/missing.txt ]] || die "$log"
+  if grep -qx nvcc "$folder/missing.txt"; then fetch_nvcc; fi
+  column_of() { awk -F, -v n="$1" 'NF == 3 { printf "%s ", $n }' "$folder/missing.txt"; }
+  if [[ -n $(column_of 1) ]]; then
+    fetch_libraries "$(column_of 1)" "$(column_of 2)" "$(column_of 3)"
+  fi
+  log=$(cd "$root" && cmake --preset "$preset" -U '*_DIR' -U CUDASMOKE_NVCC "$@" 2>&1) || die "$log"
+}
+
+# compile FOLDER [CMAKE --BUILD ARGUMENTS]; a compiler takes up to 1.5 GiB.
+compile() {
+  local folder=$root/$1 jobs memory
+  shift
+  jobs=$(nproc)
+  memory=$(awk '/^MemAvailable/ { print int($2 / 1500000) + 1 }' /proc/meminfo)
+  cmake --build "$folder" --parallel $((jobs < memory ? jobs : memory)) "$@"
+}
