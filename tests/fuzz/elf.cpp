@@ -1,0 +1,21 @@
+#include "fuzz/target.hpp"
+#include "host/fatbin.hpp"
+#include "host/identity.hpp"
+#include "host/symbols.hpp"
+
+void cudasmoke::fuzz::try_input(std::string_view input) {
+  for (const auto role : {host::ElfRole::library, host::ElfRole::program}) {
+    auto bytes = host::Bytes::of(input);
+    const auto elf = read_elf(bytes, role);
+    require((elf.state == FileState::usable) == elf.problem.empty());
+    if (elf.state != FileState::usable) continue;
+    for (const auto& segment : elf.segments)
+      require(bytes.holds(segment.p_offset, segment.p_filesz));
+    if (!elf.versions_needed.empty()) {
+      symbols_needed_from(bytes, elf, elf.versions_needed.front().file);
+    }
+    cudnn_part_version(bytes, elf);
+    is_stub(bytes, elf, "/lib/libcuda.so.1");
+    gpu_code_of(bytes, elf);
+  }
+}
