@@ -2,7 +2,7 @@
 
 add_executable(cublas-user cublas_user.cpp)
 add_dependencies(cublas-user fakes)
-target_link_libraries(cublas-user PRIVATE $<TARGET_FILE:fake_cublas>)
+target_link_libraries(cublas-user PRIVATE "-Wl,$<TARGET_FILE:fake_cublas>")
 target_link_options(cublas-user PRIVATE LINKER:--enable-new-dtags LINKER:--allow-shlib-undefined)
 set_target_properties(cublas-user PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                                              INSTALL_RPATH "$ORIGIN/../lib")

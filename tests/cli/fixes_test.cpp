@@ -33,6 +33,11 @@ void expect_verified_fix_cures(const FakeInstall& install, const std::string& co
   EXPECT_EQ(in_bash(install, join(fix.commands, "\n") + "\ncudasmoke").status, 0);
 }
 
+void expect_env_repairs(const FakeInstall& install) {
+  const auto done = in_bash(install, R"x(eval "$(cudasmoke env)" && cudasmoke)x");
+  EXPECT_EQ(done.status, 0) << done.out << done.err;
+}
+
 void save_link_as_text(const FakeInstall& install) {
   fs::rename(install.lib + "/libcublas.so.42", install.lib + "/libcublas.so.42.1.2");
   write_file(install.lib + "/libcublas.so.42", "libcublas.so.42.1.2");
@@ -90,17 +95,17 @@ TEST(Env, AHealthyShellNeedsNothing) {
 TEST(Env, RepairsTheShellWhateverTheFolderIsCalled) {
   const FakeInstall install;
   install.move_cublas_to("cuda 'a' \"b\" `mkdir ~/x`\n!\\ \xff*");
-  EXPECT_EQ(in_bash(install, R"x(eval "$(cudasmoke env)" && cudasmoke)x").status, 0);
+  expect_env_repairs(install);
   EXPECT_FALSE(fs::exists(install.home + "/x"));
 }
 
 TEST(Env, MendsTwoFaultsAndLeavesTheInstallAsItIs) {
-  const FakeInstall install;
+  FakeInstall install;
   save_link_as_text(install);
-  const auto moved = install.home + "/cuda-runtime/lib/libcudart.so.42";
-  fs::create_directories(folder_of(moved));
-  fs::rename(install.lib + "/libcudart.so.42", moved);
-  EXPECT_EQ(in_bash(install, R"x(eval "$(cudasmoke env)" && cudasmoke)x").status, 0);
+  const auto stale = install.home + "/stale";
+  write_file(stale + "/libcudnn.so.9", "");
+  install.environment["LD_LIBRARY_PATH"].insert(0, stale + ":");
+  expect_env_repairs(install);
   EXPECT_EQ(read_file(install.lib + "/libcublas.so.42"), "libcublas.so.42.1.2");
 }
 

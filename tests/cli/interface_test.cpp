@@ -10,7 +10,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-const std::string example = CUDASMOKE_SOURCE_DIR "/examples/h100.json";
+const std::string example = CUDASMOKE_SOURCE_DIR "/examples/healthy.json";
 
 Run bare(Strings arguments, const std::string& input = "") {
   arguments.insert(arguments.begin(), built("cudasmoke"));
@@ -94,7 +94,7 @@ TEST(Interface, OutputGoesToTheFileAndAFullDiskIsNoPass) {
 TEST(Show, TheExampleFromARealGpuPassesWithoutFindings) {
   const auto done = bare({"show", example});
   EXPECT_EQ(done.status, 0);
-  EXPECT_THAT(done.out, HasSubstr("NVIDIA H100"));
+  EXPECT_THAT(done.out, HasSubstr("GPU 0  NVIDIA H"));
   EXPECT_EQ(lines(done.out).size(), 5U) << done.out;
   const auto windows = "\xef\xbb\xbf\r\n" + replace_all(read_file(example), "\n", "\r\n");
   EXPECT_EQ(bare({"show", "-"}, windows).out, done.out);

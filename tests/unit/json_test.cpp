@@ -56,7 +56,7 @@ TEST(Json, WorkersCarryFileNamesThatAreNotUtf8) {
 }
 
 TEST(Json, ADamagedRecordIsRefusedOrReadsBackTheSame) {
-  const auto original = test::read_file(CUDASMOKE_SOURCE_DIR "/examples/h100.json");
+  const auto original = test::read_file(CUDASMOKE_SOURCE_DIR "/examples/healthy.json");
   ASSERT_EQ(problem_with(original), "none");
   std::mt19937 random(2);
   for (int round = 0; round < 100; ++round) {
