@@ -3,6 +3,13 @@
 #include <fmt/format.h>
 
 namespace cudasmoke::diagnose {
+namespace {
+
+bool is_error_about(const Cause& cause, const std::string& subject) {
+  return cause.finding.severity == Severity::error && contains(cause.subjects, subject);
+}
+
+}  // namespace
 
 Inquiry::Inquiry(const Record& examined)
     : record(examined),
@@ -39,15 +46,18 @@ bool Inquiry::raised(std::string_view code) const {
                              [&](const Entry& entry) { return entry.cause.finding.code == code; });
 }
 
+bool Inquiry::blames(const std::string& subject) const {
+  return std::ranges::any_of(
+      entries_, [&](const Entry& entry) { return is_error_about(entry.cause, subject); });
+}
+
 void Inquiry::report(Cause cause, const Stages& covered) {
   entries_.push_back({std::move(cause), covered});
 }
 
 bool Inquiry::attribute_to(const std::string& subject, const Stage& stage) {
-  auto* const owner = first_where(entries_, [&](const Entry& entry) {
-    return entry.cause.finding.severity == Severity::error &&
-           contains(entry.cause.subjects, subject);
-  });
+  auto* const owner = first_where(
+      entries_, [&](const Entry& entry) { return is_error_about(entry.cause, subject); });
   if (owner != nullptr) owner->covered.push_back(&stage);
   return owner != nullptr;
 }

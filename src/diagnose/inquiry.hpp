@@ -32,6 +32,8 @@ class Inquiry {
   Stages unexplained(const FailureTest& test) const;
   bool is_covered(const Stage& stage) const;
   bool raised(std::string_view code) const;
+  /// Whether an error about this subject has been found.
+  bool blames(const std::string& subject) const;
 
   /// Adds a cause that explains the `covered` stages.
   void report(Cause cause, const Stages& covered = {});

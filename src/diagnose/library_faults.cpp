@@ -28,6 +28,8 @@ const LibraryFile* bad_file_for(const Inquiry& inquiry, const Resolution& resolu
            !mentions(file.path, "/i386-") && !mentions(file.path, "/lib32/");
   };
   if (const auto* file = first_where(resolution.passed_over, counts)) return file;
+  // A bare name stands for any release, so a link of that name is only a leftover.
+  if (!inquiry.libraries.cuda && !suffix_of(resolution.name)) return nullptr;
   // ldconfig leaves a bad file out of its cache, so that the loader never meets it.
   return first_where(inquiry.search.copies, [&](const LibraryFile& file) {
     const auto name = name_of(file.path);
@@ -146,9 +148,13 @@ bool have_one_cause(const Inquiry& inquiry, const LibraryFault& lead, const Libr
   const auto absent = [](const LibraryFault& fault) {
     return fault.code == "library-missing" || fault.code == "library-wrong-major";
   };
+  const auto lead_family = family_of(lead.first().name);
+  if (lead_family == Family::runtime && lead.code == "library-link-broken" &&
+      ships_with_toolkit(family) && other.code == "library-missing") {
+    return true;
+  }
   if (absent(lead) && absent(other)) {
     const bool nothing_installed = !inquiry.libraries.cuda && family == Family::cudnn;
-    const auto lead_family = family_of(lead.first().name);
     return (lead_family == Family::runtime && (ships_with_toolkit(family) || nothing_installed)) ||
            (ships_with_toolkit(lead_family) && ships_with_toolkit(family) &&
             lead.code == "library-wrong-major" && other.code == lead.code);

@@ -162,8 +162,9 @@ void describe_missing(const Inquiry& inquiry, const FaultGroup& group, Cause& ca
   const auto cuda = release_asked_by(inquiry, name);
   auto& summary = cause.finding.summary;
   if (family == Family::runtime && group.size() > 1) {
-    summary = cuda ? fmt::format("the libraries of CUDA {} are not installed{}", cuda.text(), place)
-                   : "no CUDA toolkit is installed" + place;
+    summary = suffix_of(name)
+                  ? fmt::format("the libraries of CUDA {} are not installed{}", cuda.text(), place)
+                  : "no CUDA toolkit is installed" + place;
   } else if (fault.file != nullptr) {
     summary = fmt::format("{} is incomplete: {} {} missing", product, first_few(names),
                           names.size() == 1 ? "is" : "are");
@@ -189,7 +190,7 @@ void describe_missing(const Inquiry& inquiry, const FaultGroup& group, Cause& ca
                       : elsewhere,
                   install_driver_libraries(inquiry));
   }
-  const auto what = family == Family::runtime ? "the CUDA toolkit" : product;
+  const auto what = family == Family::runtime ? "the toolkit" : product;
   const bool for_cuda = cuda && family != Family::other;
   advise(cause, fmt::format("Install {}{}.", what, for_cuda ? " for CUDA " + cuda.text() : ""),
          install_commands(inquiry, group));
@@ -220,13 +221,13 @@ void describe_bad_file(const Inquiry& inquiry, const FaultGroup& group, Cause& c
   cause.finding.summary = fmt::format("{} {}", file.path, trouble(file));
   add_evidence(cause, "required", fmt::format("a loadable {}", group.front().first().name));
   add_evidence(cause, "found", fmt::format("{}, through {}", file.path, word(file.source)));
-  if (!file.link_target.empty()) add_evidence(cause, "link to", file.link_target);
+  if (!mentions(file.problem, file.link_target)) add_evidence(cause, "link to", file.link_target);
   for (const auto& fault : group) {
     for (const LibraryFile* bad : fault.wanted.bad) {
       if (bad != &file) add_evidence(cause, "also", bad->path + " " + trouble(*bad));
     }
     for (const Resolution* entry : fault.resolutions) {
-      if (!entry->chosen && entry->passed_over.empty() && entry != &fault.first()) {
+      if (!entry->chosen && entry->passed_over.empty() && entry != &group.front().first()) {
         add_evidence(cause, "also", entry->name + " is not found");
       }
     }
@@ -236,12 +237,21 @@ void describe_bad_file(const Inquiry& inquiry, const FaultGroup& group, Cause& c
     offer(cause, relink(inquiry, folder_of(file.path), wanted));
   offer_other_copies(inquiry, cause, wanted);
   if (file.state == FileState::unreadable && !is_a_home(file.denied)) {
-    return advise(cause, "Let every user read it.", permission_commands(inquiry, group));
+    return advise(cause, "Let every user read it. A strict umask during the install does this.",
+                  permission_commands(inquiry, group));
   }
   if (file.state == FileState::unreadable) {
     return advise(cause,
                   fmt::format("Install {} outside the home folder {}.", product, file.denied),
                   install_commands(inquiry, group));
+  }
+  const bool leads_nowhere =
+      file.state == FileState::broken_link || file.state == FileState::link_loop;
+  if (leads_nowhere && ships_with_toolkit(family_of(file.path)) && file.environment.empty()) {
+    return advise(cause, "The toolkit behind the link is gone: install it again.",
+                  install_libraries(inquiry, {.libraries = names_in(group),
+                                              .cuda = inquiry.libraries.cuda,
+                                              .reinstall = group.size() == 1}));
   }
   advise_reinstall(inquiry, cause, file, fmt::format("Install {} again.", product));
 }

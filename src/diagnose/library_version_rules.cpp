@@ -92,14 +92,14 @@ void add_member_evidence(Cause& cause, const std::vector<LibraryFile>& members) 
     by_origin[{member.version, folder_of(member.path)}].push_back(member.soname);
   }
   for (const auto& [origin, names] : by_origin) {
-    add_evidence(cause, origin.first ? origin.first.text() : "found",
+    add_evidence(cause, origin.first ? origin.first.text() : "unknown",
                  fmt::format("{} in {}", listed(names), origin.second));
   }
 }
 
 void check_family(Inquiry& inquiry, Family family, const std::vector<Shortfall>& shortfalls) {
   const auto members = members_of(inquiry, family);
-  if (members.empty()) return;
+  if (members.empty() || inquiry.blames(product_of(members.front().soname))) return;
   const bool one_version = family == Family::cudnn || family == Family::cublas;
   const auto releases = one_version ? clashing_releases(members) : Strings{};
   const auto* const shortfall = first_where(shortfalls, [&](const Shortfall& entry) {
@@ -189,11 +189,9 @@ void report_shortfalls(Inquiry& inquiry, const std::vector<Shortfall>& shortfall
   const Shortfall& first = shortfalls.front();
   const auto& provider = first.missing.provider;
   const auto family = family_of(provider);
-  if (family == Family::driver &&
-      (inquiry.raised("driver-too-old") || lacks_kernel_driver(inquiry) ||
-       inquiry.raised("driver-version-mismatch"))) {
+  if (inquiry.blames(subject_of(provider)) ||
+      (family == Family::driver && lacks_kernel_driver(inquiry)))
     return;
-  }
   const auto* const source = inquiry.libraries.named(provider);
   const LibraryFile* const file = source != nullptr && source->chosen ? &*source->chosen : nullptr;
   const bool required = std::ranges::any_of(shortfalls, [](const Shortfall& entry) {
@@ -225,6 +223,39 @@ void report_shortfalls(Inquiry& inquiry, const std::vector<Shortfall>& shortfall
   inquiry.report(std::move(cause), covered);
 }
 
+/// A link from one major's name to another's file satisfies the loader, and little else.
+void check_borrowed_names(Inquiry& inquiry) {
+  for (const auto& entry : inquiry.libraries.resolutions) {
+    if (!entry.chosen || !entry.usable() || entry.need != Need::required ||
+        family_of(entry.name) == Family::other)
+      continue;
+    const LibraryFile& file = *entry.chosen;
+    if (stem_of(file.soname) != stem_of(entry.name) ||
+        !suffix_of(file.soname).contradicts(suffix_of(entry.name)))
+      continue;
+    auto cause =
+        new_cause("library-wrong-major",
+                  fmt::format("{} is really {} under another name", file.path, file.soname),
+                  subject_of(entry.name));
+    add_evidence(cause, "found",
+                 fmt::format("{}, with the soname {}",
+                             file.real_path.empty() ? file.path : file.real_path, file.soname));
+    add_evidence(cause, "required", entry.name);
+    cause.finding.stages = {entry.stage};
+    offer_other_copies(inquiry, cause, {{{entry.name}, {&file}}});
+    auto commands = install_libraries(inquiry, {.libraries = {entry.name},
+                                                .cuda = inquiry.libraries.cuda,
+                                                .beside = runtime_file(inquiry)});
+    if (!file.link_target.empty()) {
+      const auto removal = "rm " + shell_word(file.path);
+      commands.insert(commands.begin(), file.writable ? removal : as_root(inquiry, removal));
+    }
+    advise(cause, fmt::format("Remove the false name and install the real {}.", entry.name),
+           commands);
+    inquiry.report(std::move(cause), failures_due_to(inquiry, entry));
+  }
+}
+
 /// Both builds of one cuDNN release have the same sonames, and each opens its own CUDA's cuBLAS.
 void check_cudnn_build(Inquiry& inquiry) {
   const auto* const cudnn = inquiry.libraries.with_stem("libcudnn");
@@ -237,7 +268,7 @@ void check_cudnn_build(Inquiry& inquiry) {
         built_for = mapped.built_for.major();
     }
   }
-  if (built_for == 0 || built_for == cuda.major()) return;
+  if (built_for == 0 || built_for == cuda.major() || inquiry.blames("cuDNN")) return;
   const auto failed = inquiry.unexplained([](const Failure& failure) {
     return family_of(failure.library) == Family::cudnn && failure.kind != FailureKind::wrong_result;
   });
@@ -265,6 +296,7 @@ void check_cudnn_build(Inquiry& inquiry) {
 }  // namespace
 
 void check_library_versions(Inquiry& inquiry) {
+  check_borrowed_names(inquiry);
   auto shortfalls = shortfalls_in(inquiry.libraries);
   for (const Family family : {Family::cublas, Family::cudnn, Family::cusparse, Family::nvrtc}) {
     check_family(inquiry, family, shortfalls);

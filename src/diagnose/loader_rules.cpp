@@ -147,39 +147,6 @@ void report_missing_function(Inquiry& inquiry, const Failure& failure) {
   inquiry.report(std::move(cause), same);
 }
 
-/// A link from one major's name to another's file satisfies the loader, and little else.
-void check_borrowed_names(Inquiry& inquiry) {
-  for (const auto& entry : inquiry.libraries.resolutions) {
-    if (!entry.chosen || !entry.usable() || entry.need != Need::required ||
-        family_of(entry.name) == Family::other)
-      continue;
-    const LibraryFile& file = *entry.chosen;
-    if (stem_of(file.soname) != stem_of(entry.name) ||
-        !suffix_of(file.soname).contradicts(suffix_of(entry.name)))
-      continue;
-    auto cause =
-        new_cause("library-wrong-major",
-                  fmt::format("{} is really {} under another name", file.path, file.soname),
-                  subject_of(entry.name));
-    add_evidence(cause, "found",
-                 fmt::format("{}, with the soname {}",
-                             file.real_path.empty() ? file.path : file.real_path, file.soname));
-    add_evidence(cause, "required", entry.name);
-    cause.finding.stages = {entry.stage};
-    offer_other_copies(inquiry, cause, {{{entry.name}, {&file}}});
-    auto commands = install_libraries(inquiry, {.libraries = {entry.name},
-                                                .cuda = inquiry.libraries.cuda,
-                                                .beside = runtime_file(inquiry)});
-    if (!file.link_target.empty()) {
-      const auto removal = "rm " + shell_word(file.path);
-      commands.insert(commands.begin(), file.writable ? removal : as_root(inquiry, removal));
-    }
-    advise(cause, fmt::format("Remove the false name and install the real {}.", entry.name),
-           commands);
-    inquiry.report(std::move(cause), failures_due_to(inquiry, entry));
-  }
-}
-
 }  // namespace
 
 void check_folders(Inquiry& inquiry) {
@@ -224,7 +191,6 @@ void check_folders(Inquiry& inquiry) {
 }
 
 void check_loader_errors(Inquiry& inquiry) {
-  check_borrowed_names(inquiry);
   check_executable_stacks(inquiry);
   attribute_knock_on_failures(inquiry);
   for (const auto& stage : inquiry.record.stages) {

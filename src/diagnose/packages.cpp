@@ -7,6 +7,8 @@
 namespace cudasmoke::diagnose {
 namespace {
 
+constexpr int newest_known_major = 13;
+
 enum class Manager { unknown, apt, dnf, zypper, pacman };
 
 bool is_like(const System& system, std::string_view name) {
@@ -78,8 +80,15 @@ Strings add_repository(const Inquiry& inquiry) {
 bool has_nvidia_repository(const Inquiry& inquiry) {
   return std::ranges::any_of(
       inquiry.facts.toolchain.or_empty().toolkits, [](const Toolkit& toolkit) {
-        return toolkit.exists && (mentions(toolkit.layout, "deb ") || toolkit.layout == "deb" ||
-                                  mentions(toolkit.layout, "rpm"));
+        return toolkit.layout == "package" && toolkit.root.starts_with("/usr/local/cuda");
+      });
+}
+
+/// Whether CUDA `release` is installed from Debian's or Ubuntu's own packages.
+bool is_debians_own(const Inquiry& inquiry, const Version& release) {
+  return std::ranges::any_of(
+      inquiry.facts.toolchain.or_empty().toolkits, [&](const Toolkit& toolkit) {
+        return toolkit.layout == "debian" && !toolkit.version.contradicts(release);
       });
 }
 
@@ -134,9 +143,11 @@ Version installable_release(const Inquiry& inquiry, const Version& cuda) {
     const auto newest = newest_toolkit_for(gpu.capability);
     if (newest && (!driver || newest < driver)) driver = newest;
   }
-  // Some drivers report a release, such as 12.7, that never had a toolkit.
-  return toolkit_range(driver) ? driver.first(2)
-                               : installable_release(inquiry, {driver ? driver.major() : 13});
+  if (toolkit_range(driver)) return driver.first(2);
+  // The driver is unknown, or reports a release that had no toolkit (12.7) or is not in our table.
+  return installable_release(
+      inquiry,
+      {driver && driver.major() < newest_known_major ? driver.major() : newest_known_major});
 }
 
 Strings wheel_install(const Wanted& wanted, const Version& cuda, const std::string& python) {
@@ -217,6 +228,15 @@ Strings repository_install(const Inquiry& inquiry, const Wanted& wanted, const V
         return family_of(library) == Family::runtime;
       });
   Strings packages;
+  if (is_debians_own(inquiry, cuda)) {
+    // Debian names a library's package after its soname.
+    for (const auto& library : wanted.libraries) {
+      const bool is_cudnn = family_of(library) == Family::cudnn;
+      add_once(packages,
+               is_cudnn ? "nvidia-cudnn" : lower(stem_of(library)) + suffix_of(library).text());
+    }
+    return system_install(inquiry, packages, wanted.reinstall);
+  }
   for (const auto& library : wanted.libraries) {
     auto package = nvidia_package(manager, library, cuda);
     if (whole_toolkit && ships_with_toolkit(family_of(library)) && manager != Manager::pacman) {
@@ -227,6 +247,26 @@ Strings repository_install(const Inquiry& inquiry, const Wanted& wanted, const V
   }
   // NVIDIA's repositories for current distributions do not go back further.
   return cuda.major() >= 11 ? nvidia_install(inquiry, packages, wanted.reinstall) : Strings{};
+}
+
+struct PythonEnvironment {
+  std::string root;  ///< empty when the system's packages are what is wanted
+  bool wheels = false;
+};
+
+PythonEnvironment environment_to_mend(const Inquiry& inquiry, const Wanted& wanted) {
+  const bool is_prefix = inquiry.target.kind == TargetKind::prefix;
+  const LibraryFile* file = wanted.beside;
+  for (const auto& entry : inquiry.libraries.resolutions) {
+    if (file == nullptr && entry.chosen && entry.chosen->source == Source::prefix)
+      file = &*entry.chosen;
+  }
+  if (file != nullptr)
+    return {file->environment, mentions(file->path + file->real_path, "-packages/")};
+  const auto& path = inquiry.target.path;
+  if (is_prefix && path == variable(inquiry.environment, "VIRTUAL_ENV")) return {path, true};
+  if (is_prefix && path == variable(inquiry.environment, "CONDA_PREFIX")) return {path, false};
+  return {};
 }
 
 }  // namespace
@@ -250,18 +290,18 @@ Strings install_libraries(const Inquiry& inquiry, const Wanted& wanted) {
     return package.empty() ? Strings{} : system_install(inquiry, {package}, wanted.reinstall);
   }
   const auto cuda = installable_release(inquiry, wanted.cuda);
-  if (wanted.beside == nullptr || wanted.beside->environment.empty()) {
-    return repository_install(inquiry, wanted, cuda);
+  const auto home = environment_to_mend(inquiry, wanted);
+  if (home.root.empty()) {
+    const bool own_folder =
+        inquiry.target.kind == TargetKind::prefix && !inquiry.target.path.starts_with("/usr");
+    return own_folder && ships_with_toolkit(family_of(first))
+               ? Strings{}
+               : repository_install(inquiry, wanted, cuda);
   }
-  const auto& home = wanted.beside->environment;
-  if (!mentions(wanted.beside->path, "-packages/")) return conda_install(wanted, cuda, home);
-  const bool own_python =
-      !home.ends_with("/.local") && !mentions(home, "-packages") && home != "/usr/local";
-  return wheel_install(wanted, cuda, own_python ? home + "/bin/python" : "python3");
-}
-
-Strings install_package(const Inquiry& inquiry, const std::string& name) {
-  return system_install(inquiry, {name});
+  if (!home.wheels) return conda_install(wanted, cuda, home.root);
+  const bool own_python = !home.root.ends_with("/.local") && !mentions(home.root, "-packages") &&
+                          home.root != "/usr/local";
+  return wheel_install(wanted, cuda, own_python ? home.root + "/bin/python" : "python3");
 }
 
 Strings install_gcc(const Inquiry& inquiry, int major) {

@@ -24,8 +24,7 @@ struct Wanted {
 };
 
 Strings install_libraries(const Inquiry& inquiry, const Wanted& wanted);
-/// A package of the distribution that has one name everywhere.
-Strings install_package(const Inquiry& inquiry, const std::string& name);
+
 /// The g++ of this major, under the name g++-N.
 Strings install_gcc(const Inquiry& inquiry, int major);
 

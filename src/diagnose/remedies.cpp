@@ -23,9 +23,11 @@ bool fits_in_library_path(const std::string& folder) {
 
 /// Whether a link may take this file's place. A library, even a damaged one, is never overwritten.
 bool is_replaceable(const LibraryFile& file) {
-  if (!file.link_target.empty()) return true;
-  return file.state == FileState::corrupt && file.soname.empty() &&
-         !mentions(file.problem, "cut short");
+  if (!file.link_target.empty() || file.state == FileState::blocking) return true;
+  const auto not_elf = {"is empty", "not an ELF file", "saved as text"};
+  return file.state == FileState::corrupt && std::ranges::any_of(not_elf, [&](const char* words) {
+           return mentions(file.problem, words);
+         });
 }
 
 bool is_good_file(const LibraryFile& file) { return file.state == FileState::usable && !file.stub; }
@@ -165,6 +167,31 @@ void add_links_to(Change& change, const Supply& supply, const Strings& names) {
   }
 }
 
+/// No package owns this file's folder, and one installed elsewhere would stay hidden behind it.
+void advise_on_unpacked_copy(const Inquiry& inquiry, Cause& cause, const LibraryFile& file,
+                             const std::string& lead) {
+  const auto folder = folder_of(file.path);
+  auto text = fmt::format(
+      "{} No package owns this copy: unpack one download into {} with `cp -a`, which keeps links.",
+      lead, folder);
+  Strings commands;
+  if (family_of(file.path) == Family::cudnn && inquiry.target.kind == TargetKind::system &&
+      folder.starts_with('/')) {
+    commands = install_libraries(
+        inquiry, {.libraries = {loader_name(file)}, .cuda = inquiry.libraries.cuda});
+  }
+  if (!commands.empty()) {
+    text += " Or install the package and set the copy aside:";
+    const auto aside = shell_word(folder + "/cudnn-old");
+    for (const auto& command :
+         {"mkdir -p " + aside, fmt::format("mv {}/libcudnn*.so* {}", shell_word(folder), aside)}) {
+      commands.push_back(file.writable ? command : as_root(inquiry, command));
+    }
+    commands.push_back(as_root(inquiry, "ldconfig"));
+  }
+  advise(cause, text, commands);
+}
+
 }  // namespace
 
 std::optional<Remedy> relink(const Inquiry& inquiry, const std::string& folder,
@@ -299,14 +326,7 @@ void advise_reinstall(const Inquiry& inquiry, Cause& cause, const LibraryFile& f
   const bool in_toolkit = ships_with_toolkit(family) &&
                           (folder.starts_with("/usr/local/cuda") || is_under(folder, "/opt/cuda"));
   if (file.environment.empty() && !is_system_folder(folder) && !in_toolkit) {
-    // No package owns this folder, and one installed elsewhere would stay hidden behind it.
-    return advise(
-        cause,
-        fmt::format("{} Unpack one download for {} into {} again; copy with `cp "
-                    "-a`, which keeps links, and check that the disk is not full.",
-                    lead,
-                    inquiry.system.architecture.empty() ? "this CPU" : inquiry.system.architecture,
-                    folder));
+    return advise_on_unpacked_copy(inquiry, cause, file, lead);
   }
   const auto name = loader_name(file);
   advise(cause, lead,

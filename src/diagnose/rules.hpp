@@ -15,17 +15,17 @@ void check_machine(Inquiry& inquiry);
 bool lacks_kernel_driver(const Inquiry& inquiry);
 /// Whether libcuda is the real one, and fits the kernel module and the runtime.
 void check_driver_library(Inquiry& inquiry);
-/// Device files, nvidia_uvm, the fabric and MIG.
+/// Device files, nvidia_uvm, the fabric and MIG; it also applies check_visible_devices.
 void check_device_access(Inquiry& inquiry);
 void check_visible_devices(Inquiry& inquiry);
 /// Whether each library can be found and loaded.
 void check_library_files(Inquiry& inquiry);
 /// Whether the libraries that load belong together.
 void check_library_versions(Inquiry& inquiry);
-/// What the real loader refused although the files gave no sign of it.
-void check_loader_errors(Inquiry& inquiry);
 /// Whether the GPU had room for us.
 void check_resources(Inquiry& inquiry);
+/// Executable stacks, and what the real loader refused although the files gave no sign of it.
+void check_loader_errors(Inquiry& inquiry);
 /// Whether there is code for this GPU.
 void check_gpu_code(Inquiry& inquiry);
 void check_toolchain(Inquiry& inquiry);

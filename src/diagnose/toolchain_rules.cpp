@@ -205,7 +205,8 @@ void check_host_compiler(Inquiry& inquiry, const Toolchain& toolchain, const Too
 void check_libdevice(Inquiry& inquiry, const Toolchain& toolchain, const Toolkit* nvcc) {
   const auto failed = compile_failures(inquiry, {"libdevice"});
   const bool old_name = nvcc != nullptr && mentions(nvcc->libdevice, "libdevice.compute_");
-  const bool nvcc_lacks = nvcc != nullptr && nvcc->exists && nvcc->libdevice.empty();
+  // Without a version, the root is only a guess from where a wrapper script lies.
+  const bool nvcc_lacks = nvcc != nullptr && nvcc->version && nvcc->libdevice.empty();
   const bool xla_lacks = !toolchain.xla_data_folder.empty() && !toolchain.xla_finds_libdevice;
   const bool compiled = std::ranges::any_of(inquiry.record.stages, [](const Stage& stage) {
     return stage.name == "nvcc" && stage.status == Status::passed;
