@@ -252,6 +252,7 @@ Strings repository_install(const Inquiry& inquiry, const Wanted& wanted, const V
 struct PythonEnvironment {
   std::string root;  ///< empty when the system's packages are what is wanted
   bool wheels = false;
+  bool has_interpreter = true;
 };
 
 PythonEnvironment environment_to_mend(const Inquiry& inquiry, const Wanted& wanted) {
@@ -261,8 +262,10 @@ PythonEnvironment environment_to_mend(const Inquiry& inquiry, const Wanted& want
     if (file == nullptr && entry.chosen && entry.chosen->source == Source::prefix)
       file = &*entry.chosen;
   }
-  if (file != nullptr)
-    return {file->environment, mentions(file->path + file->real_path, "-packages/")};
+  if (file != nullptr) {
+    return {file->environment, mentions(file->path + file->real_path, "/nvidia/"),
+            !is_under(file->path, file->environment + "/nvidia")};
+  }
   const auto& path = inquiry.target.path;
   if (is_prefix && path == variable(inquiry.environment, "VIRTUAL_ENV")) return {path, true};
   if (is_prefix && path == variable(inquiry.environment, "CONDA_PREFIX")) return {path, false};
@@ -299,9 +302,11 @@ Strings install_libraries(const Inquiry& inquiry, const Wanted& wanted) {
                : repository_install(inquiry, wanted, cuda);
   }
   if (!home.wheels) return conda_install(wanted, cuda, home.root);
-  const bool own_python = !home.root.ends_with("/.local") && !mentions(home.root, "-packages") &&
-                          home.root != "/usr/local";
-  return wheel_install(wanted, cuda, own_python ? home.root + "/bin/python" : "python3");
+  // A folder filled by `pip --target` has no interpreter, and pip would replace all its nvidia
+  // folder.
+  const bool is_site = home.root.ends_with("-packages");
+  if (!is_site && !home.has_interpreter) return {};
+  return wheel_install(wanted, cuda, is_site ? "python3" : home.root + "/bin/python");
 }
 
 Strings install_gcc(const Inquiry& inquiry, int major) {
