@@ -25,12 +25,25 @@ void stamp(Record& record) {
   record.version = CUDASMOKE_VERSION;
 }
 
+/// A GPU that has died is not visible, so the stages pass without it.
+bool misses_a_gpu(const Options& options, const Facts& facts) {
+  if (!options.selection.empty() || options.environment.contains("CUDA_VISIBLE_DEVICES") ||
+      !facts.system.or_empty().container.empty()) {
+    return false;
+  }
+  const auto& bus = facts.pci.or_empty();
+  const auto owned = std::count_if(
+      bus.begin(), bus.end(), [](const PciDevice& device) { return device.driver == "nvidia"; });
+  return std::ssize(facts.gpus.or_empty()) < owned;
+}
+
 Result<Record> check_and_diagnose(const Options& options) {
   const auto started = process::Clock::now();
   auto record = examine(options, survey_host(options, options.environment, {}));
   if (!record) return record;
   diagnose::conclude(*record);
-  if (record->verdict != Verdict::passed || options.always_search) {
+  if (record->verdict != Verdict::passed || options.always_search ||
+      misses_a_gpu(options, record->facts)) {
     options.progress("looking for the cause");
     investigate(options, record->facts);
     if (options.trials != Trials::none) try_remedies(options, *record);

@@ -10,8 +10,10 @@ namespace {
 using process::Seconds;
 
 /// How long one system call may take before its path counts as dead. The loader's own folders get
-/// longer, since giving up on one of them costs the verdict.
-constexpr Seconds survey_patience{1.5};
+/// longer, and more with --timeout, since giving up on one of them costs the verdict.
+Seconds survey_patience(const Options& options) {
+  return std::max(Seconds(1.5), options.timeout / 40);
+}
 constexpr Seconds search_patience{0.5};
 constexpr int most_dead_paths = 4;
 /// NVML starts every GPU, which takes about a second each where no daemon keeps them up.
@@ -77,7 +79,7 @@ void take_if_read(Fact<T>& fact, const Fact<T>& newer) {
 
 Facts survey_host(const Options& options, const Environment& environment, const Strings& avoid) {
   HostJob job{HostTask::survey, environment, options.target, options.also_needed, avoid};
-  auto facts = inspect_host(options, job, survey_patience, most_dead_paths + 1);
+  auto facts = inspect_host(options, job, survey_patience(options), most_dead_paths + 1);
   facts.unresponsive = job.avoid;
   return facts;
 }
@@ -104,7 +106,7 @@ void investigate(const Options& options, Facts& facts) {
   hardware_job.task = HostTask::hardware;
   auto nvml = std::async(std::launch::async, ask_nvml, options, facts.libraries.or_empty());
   auto hardware = std::async(std::launch::async, [&] {
-    auto found = inspect_host(options, hardware_job, survey_patience, 1);
+    auto found = inspect_host(options, hardware_job, survey_patience(options), 1);
     if (found.modules_on_disk) ask_modinfo(*found.modules_on_disk);
     return found;
   });

@@ -27,3 +27,7 @@ install_test(matmul cudasmoke-test-matmul)
 install_test(conv cudasmoke-test-conv)
 install_test(timings cudasmoke-bench --benchmark_min_time=0.05
   "--benchmark_filter=^(launch|memory\\.copy|memory\\.memcpy|gemm\\.fp32|conv\\.5x5)")
+
+configure_file("${PROJECT_SOURCE_DIR}/cmake/explain_failure.cmake" "${PROJECT_BINARY_DIR}" COPYONLY)
+file(WRITE "${PROJECT_BINARY_DIR}/CTestCustom.cmake"
+  "set(CTEST_CUSTOM_POST_TEST [['${CMAKE_COMMAND}' -P '${PROJECT_BINARY_DIR}/explain_failure.cmake']])\n")

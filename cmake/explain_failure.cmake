@@ -1,0 +1,12 @@
+# Run by ctest after the tests. Plain ctest prints only "Failed", and someone whose install is
+# broken wants the diagnosis, not the name of a log file.
+
+file(GLOB logs "${CMAKE_CURRENT_LIST_DIR}/Testing/Temporary/LastTest.log.tmp*")
+foreach(log IN LISTS logs)
+  file(READ "${log}" text)
+  if(text MATCHES "Test Failed.\n\"install\\.(device|matmul|conv)\"")
+    execute_process(COMMAND "${CMAKE_COMMAND}" -E echo "\nWhat cudasmoke finds:\n")
+    execute_process(COMMAND "${CMAKE_CURRENT_LIST_DIR}/bin/cudasmoke")
+    break()
+  endif()
+endforeach()
