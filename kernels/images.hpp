@@ -5,4 +5,7 @@ extern "C" {
 extern const char cudasmoke_add_ptx[];
 extern const char cudasmoke_add_fatbin[];
 extern const char cudasmoke_conv5x5_fatbin[];
+extern const char cudasmoke_arithmetic_fatbin[];
+extern const char cudasmoke_memory_fatbin[];
+extern const char cudasmoke_timing_fatbin[];
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/json_bench.hpp"
 #include "core/json_host.hpp"
 #include "core/json_mapping.hpp"
 
@@ -33,15 +34,16 @@ CUDASMOKE_JSON_STRUCT(Trial, change, cured, passed, remaining, all_passed)
 CUDASMOKE_JSON_STRUCT(Facts, target, environment, system, pci, kernel_module, modules_on_disk,
                       device_nodes, kernel_log, nvml, driver_cuda, gpus, libraries, toolchain,
                       search, unresponsive)
-CUDASMOKE_JSON_STRUCT(Metric, id, device, value, unit, peak, noise)
+CUDASMOKE_JSON_STRUCT(Load, cases, health, timeline)
 CUDASMOKE_JSON_STRUCT(Record, schema, version, host, time, verdict, duration_ns, findings, stages,
-                      metrics, trials, facts)
+                      metrics, load, trials, facts)
 
 CUDASMOKE_JSON_STRUCT(HostJob, task, environment, target, also_needed, avoid)
 CUDASMOKE_JSON_STRUCT(ExtraLibrary, stage, name, path)
 CUDASMOKE_JSON_STRUCT(LoadPlan, driver, runtime, cublas, cudnn, cupti, cupti_note, before, after)
 CUDASMOKE_JSON_STRUCT(StageJob, plan, stages, selection, blocker)
 CUDASMOKE_JSON_EMPTY(NvmlJob)
+CUDASMOKE_JSON_STRUCT(LoadJob, plan, device, selection, cases, burn_seconds)
 CUDASMOKE_JSON_STRUCT(Step, library, call)
 CUDASMOKE_JSON_STRUCT(Inventory, driver_cuda, uuids)
 CUDASMOKE_JSON_EMPTY(GpuReady)

@@ -57,7 +57,16 @@ struct StageJob {
 
 struct NvmlJob {};
 
-using Job = std::variant<HostJob, StageJob, NvmlJob>;
+/// Benchmark cases, or burn's loads, on one GPU.
+struct LoadJob {
+  LoadPlan plan;
+  std::string device;  ///< UUID
+  Strings selection;   ///< UUIDs of the GPUs that take part in cases between GPUs
+  Strings cases;
+  double burn_seconds = 0;  ///< 0 for a benchmark
+};
+
+using Job = std::variant<HostJob, StageJob, NvmlJob, LoadJob>;
 
 /// Announced before it is taken, so that a crash or a hang has a name.
 struct Step {
@@ -78,6 +87,7 @@ struct StageProgress {
   Stage stage;
 };
 
-using Event = std::variant<Step, Inventory, Gpu, GpuReady, StageProgress, Stage, Facts>;
+using Event = std::variant<Step, Inventory, Gpu, GpuReady, StageProgress, Stage, Facts, Metric,
+                           Health, BurnWindow>;
 
 }  // namespace cudasmoke

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/benchmark.hpp"
 #include "core/environment.hpp"
 #include "core/fact.hpp"
 #include "core/finding.hpp"
@@ -40,15 +41,6 @@ struct Facts {
   Fact<Strings> unresponsive;  ///< paths whose file system did not answer
 };
 
-struct Metric {
-  std::string id;
-  std::string device;
-  double value = 0;
-  std::string unit;
-  std::optional<double> peak;
-  double noise = 0;
-};
-
 /// Everything about one run: enough to diagnose and render it on another machine.
 struct Record {
   int schema = record_schema;
@@ -60,6 +52,7 @@ struct Record {
   Facts facts;
   std::vector<Stage> stages;
   std::vector<Metric> metrics;
+  std::optional<Load> load;  ///< of `bench` and `burn`
   std::vector<Trial> trials;
   std::vector<Finding> findings;
 

@@ -20,8 +20,13 @@ TensorLayout channels_last(std::int64_t id, const Extents& nchw, int type) {
 }
 
 Descriptor tensor_descriptor(const Cudnn& library, const TensorLayout& layout) {
-  return Descriptor(library, BACKEND_TENSOR_DESCRIPTOR)
-      .set(ATTR_TENSOR_DATA_TYPE, TYPE_DATA_TYPE, layout.type)
+  Descriptor tensor(library, BACKEND_TENSOR_DESCRIPTOR);
+  if (layout.place != TensorLayout::gpu_memory) {
+    tensor.set(layout.place == TensorLayout::host_scalar ? ATTR_TENSOR_IS_BY_VALUE
+                                                         : ATTR_TENSOR_IS_VIRTUAL,
+               TYPE_BOOLEAN, std::uint8_t{1});
+  }
+  return tensor.set(ATTR_TENSOR_DATA_TYPE, TYPE_DATA_TYPE, layout.type)
       .set(ATTR_TENSOR_DIMENSIONS, TYPE_INT64, layout.dimensions)
       .set(ATTR_TENSOR_STRIDES, TYPE_INT64, layout.strides)
       .set(ATTR_TENSOR_UNIQUE_ID, TYPE_INT64, layout.id)

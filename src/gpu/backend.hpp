@@ -55,6 +55,8 @@ struct TensorLayout {
   Extents dimensions;
   Extents strides;
   int type = cudnn::DATA_FLOAT;
+  enum Place { gpu_memory, host_scalar, between_operations };
+  Place place = gpu_memory;
 };
 
 /// Four dimensions, given as N, C, H, W, that lie in memory as N, H, W, C.

@@ -94,7 +94,61 @@ namespace cudasmoke::gpu {
   X(ATTR_VARIANT_PACK_UNIQUE_IDS, 1000)                   \
   X(ATTR_VARIANT_PACK_DATA_POINTERS, 1001)                \
   X(ATTR_VARIANT_PACK_WORKSPACE, 1003)                    \
-  X(ATTR_ENGINE_NUMERICAL_NOTE, 1303)
+  X(ATTR_ENGINE_NUMERICAL_NOTE, 1303)                     \
+  CUDASMOKE_CUDNN_TRAINING_CONSTANTS(X)
+
+// What only the benchmarks use: backward convolutions, and the operations that make up attention.
+#define CUDASMOKE_CUDNN_TRAINING_CONSTANTS(X)                     \
+  X(DATA_HALF, 2)                                                 \
+  X(TYPE_BOOLEAN, 2)                                              \
+  X(TYPE_POINTWISE_MODE, 14)                                      \
+  X(TYPE_REDUCTION_OPERATOR_TYPE, 18)                             \
+  X(POINTWISE_ADD, 0)                                             \
+  X(POINTWISE_MUL, 1)                                             \
+  X(POINTWISE_DIV, 6)                                             \
+  X(POINTWISE_SUB, 9)                                             \
+  X(POINTWISE_EXP, 13)                                            \
+  X(POINTWISE_LOG, 15)                                            \
+  X(REDUCE_TENSOR_ADD, 0)                                         \
+  X(REDUCE_TENSOR_MAX, 3)                                         \
+  X(BACKEND_POINTWISE_DESCRIPTOR, 0)                              \
+  X(BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR, 11) \
+  X(BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR, 12)   \
+  X(BACKEND_OPERATION_POINTWISE_DESCRIPTOR, 13)                   \
+  X(BACKEND_MATMUL_DESCRIPTOR, 18)                                \
+  X(BACKEND_OPERATION_MATMUL_DESCRIPTOR, 19)                      \
+  X(BACKEND_REDUCTION_DESCRIPTOR, 21)                             \
+  X(BACKEND_OPERATION_REDUCTION_DESCRIPTOR, 22)                   \
+  X(ATTR_POINTWISE_MODE, 0)                                       \
+  X(ATTR_POINTWISE_MATH_PREC, 1)                                  \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA, 706)               \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA, 707)                \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC, 708)           \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_DATA_W, 709)                   \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX, 710)                  \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY, 711)                  \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA, 712)             \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA, 713)              \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC, 714)         \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW, 715)                \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X, 716)                 \
+  X(ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY, 717)                \
+  X(ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR, 750)                  \
+  X(ATTR_OPERATION_POINTWISE_XDESC, 751)                          \
+  X(ATTR_OPERATION_POINTWISE_BDESC, 752)                          \
+  X(ATTR_OPERATION_POINTWISE_YDESC, 753)                          \
+  X(ATTR_TENSOR_IS_VIRTUAL, 907)                                  \
+  X(ATTR_TENSOR_IS_BY_VALUE, 908)                                 \
+  X(ATTR_MATMUL_COMP_TYPE, 1500)                                  \
+  X(ATTR_OPERATION_MATMUL_ADESC, 1520)                            \
+  X(ATTR_OPERATION_MATMUL_BDESC, 1521)                            \
+  X(ATTR_OPERATION_MATMUL_CDESC, 1522)                            \
+  X(ATTR_OPERATION_MATMUL_DESC, 1523)                             \
+  X(ATTR_REDUCTION_OPERATOR, 1600)                                \
+  X(ATTR_REDUCTION_COMP_TYPE, 1601)                               \
+  X(ATTR_OPERATION_REDUCTION_XDESC, 1610)                         \
+  X(ATTR_OPERATION_REDUCTION_YDESC, 1611)                         \
+  X(ATTR_OPERATION_REDUCTION_DESC, 1612)
 
 namespace cudnn {
 enum : int { CUDASMOKE_CUDNN_CONSTANTS(CUDASMOKE_CONSTANT) };

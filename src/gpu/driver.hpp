@@ -35,7 +35,11 @@ using Address = unsigned long long;  ///< CUdeviceptr
   X(optional, cuMemcpyDtoDAsync_v2, int(Address, Address, std::size_t, void*))              \
   X(optional, cuMemHostAlloc, int(void**, std::size_t, unsigned))                           \
   X(optional, cuMemFreeHost, int(void*))                                                    \
-  X(optional, cuMemHostGetDevicePointer_v2, int(Address*, void*, unsigned))                 \
+  X(optional, cuMemcpyHtoDAsync_v2, int(Address, const void*, std::size_t, void*))          \
+  X(optional, cuMemcpyDtoHAsync_v2, int(void*, Address, std::size_t, void*))                \
+  X(optional, cuMemcpyPeerAsync, int(Address, void*, Address, void*, std::size_t, void*))   \
+  X(optional, cuCtxEnablePeerAccess, int(void*, unsigned))                                  \
+  X(optional, cuStreamWaitEvent, int(void*, void*, unsigned))                               \
   X(required, cuPointerGetAttribute, int(void*, int, Address))                              \
   X(required, cuStreamCreate, int(void**, unsigned))                                        \
   X(required, cuStreamDestroy_v2, int(void*))                                               \
@@ -53,13 +57,15 @@ using Address = unsigned long long;  ///< CUdeviceptr
 #define CUDASMOKE_DRIVER_CONSTANTS(X) \
   X(POINTER_ATTRIBUTE_CONTEXT, 1)     \
   X(POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
-  X(MEMORYTYPE_DEVICE, 2)             \
-  X(MEMHOSTALLOC_DEVICEMAP, 2)
+  X(MEMORYTYPE_DEVICE, 2)
 
 namespace cu {
 enum : int { CUDASMOKE_DRIVER_CONSTANTS(CUDASMOKE_CONSTANT) };
+inline constexpr int out_of_memory = 2;
+inline constexpr int device_unavailable = 46;
 inline constexpr int no_device = 100;
 inline constexpr int jit_disabled = 223;
+inline constexpr int peer_access_already_enabled = 704;
 }  // namespace cu
 
 struct Driver : Library {

@@ -41,6 +41,8 @@ class Session {
   const Driver& driver() const { return driver_; }
   const Gpu& gpu() const { return gpu_; }
   void* context() const { return context_; }
+  /// Calls go to the GPU of the session that was made, or made current, last.
+  void make_current() const { driver_.cuCtxSetCurrent(context_); }
   /// Ordered with the copies and fills below, which use the default stream.
   void* stream() const { return stream_.get(); }
   std::uint64_t peak_allocated_bytes() const { return peak_bytes_; }

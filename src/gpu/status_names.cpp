@@ -124,6 +124,15 @@ std::string_view cupti_status_name(int status) {
                           {44, "CUPTI_ERROR_SLI_DEVICE_NOT_SUPPORTED"}});
 }
 
+std::string_view nccl_status_name(int status) {
+  return look_up(status, {{1, "ncclUnhandledCudaError"},
+                          {2, "ncclSystemError"},
+                          {3, "ncclInternalError"},
+                          {4, "ncclInvalidArgument"},
+                          {5, "ncclInvalidUsage"},
+                          {6, "ncclRemoteError"}});
+}
+
 std::string_view nvml_status_name(int status) {
   return look_up(status, {{3, "NVML_ERROR_NOT_SUPPORTED"},
                           {4, "NVML_ERROR_NO_PERMISSION"},

@@ -1,0 +1,111 @@
+#include "patterns.hpp"
+
+using namespace cudasmoke::kernels;
+
+namespace {
+
+__device__ std::uint64_t thread_index() {
+  return std::uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+__device__ uint4 as_vector(Quad quad) { return make_uint4(quad.x, quad.y, quad.z, quad.w); }
+
+__device__ bool differ(uint4 a, uint4 b) {
+  return ((a.x ^ b.x) | (a.y ^ b.y) | (a.z ^ b.z) | (a.w ^ b.w)) != 0;
+}
+
+__device__ void note(Tally* tally, const uint4* place, int word, unsigned expected,
+                     unsigned found) {
+  if (expected == found) return;
+  const auto slot = atomicAdd(&tally->wrong, 1ULL);
+  if (slot >= Tally::room) return;
+  tally->examples[slot] = {reinterpret_cast<std::uint64_t>(place) + 4 * word, expected, found};
+}
+
+__device__ void compare(Tally* tally, const uint4* place, uint4 expected, uint4 found) {
+  if (!differ(expected, found)) return;
+  note(tally, place, 0, expected.x, found.x);
+  note(tally, place, 1, expected.y, found.y);
+  note(tally, place, 2, expected.z, found.z);
+  note(tally, place, 3, expected.w, found.w);
+}
+
+/// Lets the host tell "nothing was wrong" from "nothing ran".
+__device__ void count_launch(Tally* tally) {
+  if (blockIdx.x != gridDim.x - 1 || threadIdx.x != 0) return;
+  atomicAdd(&tally->checked, 4ULL * tile_quads * gridDim.x);
+}
+
+}  // namespace
+
+extern "C" __global__ void __launch_bounds__(write_threads)
+    cudasmoke_write(uint4* data, Pattern pattern) {
+  data[thread_index()] = as_vector(quad_at(pattern, thread_index()));
+}
+
+extern "C" __global__ void __launch_bounds__(copy_threads)
+    cudasmoke_copy(const uint4* __restrict__ from, uint4* __restrict__ to) {
+  to[thread_index()] = from[thread_index()];
+}
+
+// A block reads one tile of random words and says whether any was wrong. A grid larger than the
+// buffer goes round again, past L1, which measures L2 when the buffer fits there.
+extern "C" __global__ void __launch_bounds__(read_threads)
+    cudasmoke_read(const uint4* __restrict__ data, unsigned tiles, unsigned seed,
+                   unsigned* __restrict__ any_wrong) {
+  const std::uint64_t first = std::uint64_t{blockIdx.x % tiles} * tile_quads + threadIdx.x;
+  uint4 found[reads_per_thread];
+#pragma unroll
+  for (unsigned i = 0; i < reads_per_thread; ++i)
+    found[i] = __ldcg(data + first + i * read_threads);
+  bool wrong = false;
+#pragma unroll
+  for (unsigned i = 0; i < reads_per_thread; ++i) {
+    const auto expected = quad_at({Pattern::random, seed}, first + i * read_threads);
+    wrong |= differ(as_vector(expected), found[i]);
+  }
+  const int any = __syncthreads_or(wrong);
+  if (threadIdx.x == 0) any_wrong[blockIdx.x] = any;
+}
+
+// A block holds one tile against the pattern.
+extern "C" __global__ void __launch_bounds__(read_threads)
+    cudasmoke_check(const uint4* __restrict__ data, Pattern pattern, Tally* __restrict__ tally) {
+  const std::uint64_t first = std::uint64_t{blockIdx.x} * tile_quads + threadIdx.x;
+  uint4 found[reads_per_thread];
+#pragma unroll
+  for (unsigned i = 0; i < reads_per_thread; ++i) found[i] = data[first + i * read_threads];
+#pragma unroll
+  for (unsigned i = 0; i < reads_per_thread; ++i) {
+    const std::uint64_t index = first + i * read_threads;
+    compare(tally, data + index, as_vector(quad_at(pattern, index)), found[i]);
+  }
+  count_launch(tally);
+}
+
+// Holds a result against the right one, bit for bit, and poisons it for the next run.
+extern "C" __global__ void __launch_bounds__(copy_threads)
+    cudasmoke_compare(uint4* __restrict__ result, const uint4* __restrict__ right,
+                      Tally* __restrict__ tally) {
+  const auto index = thread_index();
+  compare(tally, result + index, right[index], result[index]);
+  result[index] = make_uint4(~0U, ~0U, ~0U, ~0U);
+  count_launch(tally);
+}
+
+// Counts the words that hold NaN or infinity, which have every bit of an exponent set. The masks
+// select the exponents that a pair of words holds; 0 selects none.
+extern "C" __global__ void __launch_bounds__(copy_threads)
+    cudasmoke_find_poison(const uint4* __restrict__ data, unsigned even_mask, unsigned odd_mask,
+                          unsigned low_mask, Tally* __restrict__ tally) {
+  const uint4* const place = data + thread_index();
+  const uint4 quad = *place;
+  const unsigned words[] = {quad.x, quad.y, quad.z, quad.w};
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    const auto full = [&](unsigned mask) { return mask != 0 && (words[i] & mask) == mask; };
+    if (full(i % 2 == 0 ? even_mask : odd_mask) || full(low_mask))
+      note(tally, place, i, 0, words[i]);
+  }
+  count_launch(tally);
+}

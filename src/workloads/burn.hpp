@@ -1,0 +1,23 @@
+#pragma once
+
+#include "workloads/rig.hpp"
+#include "workloads/run.hpp"
+
+namespace cudasmoke::workloads {
+
+struct BurnLoad {
+  std::string id;
+  std::string unit;
+  std::string stage;  ///< the stage of the check that must have passed, besides `device`
+  double share;       ///< of the time
+};
+
+/// In the order in which they run.
+const std::vector<BurnLoad>& burn_loads();
+
+/// Runs the loads that the job names until `since_start` reaches its time. However short that is,
+/// it makes one whole pass over memory and checks some products.
+void burn(const LoadJob& job, const measure::Stopwatch& since_start,
+          const std::function<Rig&()>& connect, const Send& send);
+
+}  // namespace cudasmoke::workloads

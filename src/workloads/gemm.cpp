@@ -1,0 +1,235 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "gpu/cublas_lt.hpp"
+#include "probes/matmul.hpp"
+#include "workloads/operands.hpp"
+#include "workloads/prepare.hpp"
+
+namespace cudasmoke::workloads {
+namespace {
+
+struct GemmKind {
+  kernels::Format input;
+  kernels::Format result;
+  int input_type;
+  int result_type;
+  int compute_type;    ///< 0: through cuBLAS's classic call
+  int tolerance_log2;  ///< see check_spots
+  Version capability;
+  Version cublas;
+};
+
+GemmKind kind_of(Precision precision) {
+  using namespace kernels;
+  using namespace gpu::lt;
+  const std::array<GemmKind, 6> kinds{{
+      {fp64, fp64, CUDA_R_64F, CUDA_R_64F, 0, -36, {0}, {0}},
+      {fp32, fp32, CUDA_R_32F, CUDA_R_32F, 0, -12, {0}, {0}},
+      {fp32, fp32, CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32, -7, {8, 0}, {11}},
+      {fp16, fp16, CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_32F, -7, {7, 0}, {11}},
+      {bf16, bf16, CUDA_R_16BF, CUDA_R_16BF, CUBLAS_COMPUTE_32F, -5, {8, 0}, {11}},
+      {fp8, bf16, CUDA_R_8F_E4M3, CUDA_R_16BF, CUBLAS_COMPUTE_32F, -5, {8, 9}, {12, 1}},
+  }};
+  return kinds.at(static_cast<std::size_t>(precision));
+}
+
+/// C = op(A) * op(B), square and column-major.
+class Gemm : public probes::Workload {
+ public:
+  const gpu::Buffer& output() const override { return c; }
+
+  probes::Comparison verify() override {
+    return check_result(rig_, c, kind_.result, spots_, std::ldexp(1, kind_.tolerance_log2));
+  }
+
+ protected:
+  /// Which way the summed index runs through both operands.
+  enum class Sum { along_columns, along_rows };
+
+  Gemm(Rig& rig, const GemmKind& kind, std::size_t size, Sum sum)
+      : n(static_cast<int>(size)), rig_(rig), kind_(kind) {
+    const RandomValues left{kind.input};
+    const RandomValues right{kind.input};
+    a = materialise(rig, left, size * size);
+    b = materialise(rig, right, size * size);
+    c = rig.session().allocate(size * size * kind.result.bytes());
+
+    const auto line = [&](const RandomValues& values, std::size_t index) {
+      std::vector<double> terms(size);
+      for (std::size_t k = 0; k < size; ++k) {
+        terms[k] = values[sum == Sum::along_columns ? index * size + k : k * size + index];
+      }
+      return terms;
+    };
+    constexpr std::size_t lines_checked = 24;
+    std::map<std::size_t, std::vector<double>> rows;
+    for (const auto row : scattered(lines_checked, size)) rows[row] = line(left, row);
+    for (const auto column : scattered(lines_checked, size)) {
+      const auto factors = line(right, column);
+      for (const auto& [row, terms] : rows) {
+        Spot spot{column * size + row};
+        for (std::size_t k = 0; k < size; ++k) spot.add(terms[k] * factors[k]);
+        spots_.push_back(spot);
+      }
+    }
+  }
+
+  int n;
+  gpu::Buffer a;
+  gpu::Buffer b;
+  gpu::Buffer c;
+
+ private:
+  Rig& rig_;
+  GemmKind kind_;
+  std::vector<Spot> spots_;
+};
+
+/// A * B^T, the layout that the FMA units' kernels like best.
+template <class T>
+class ClassicGemm : public Gemm {
+ public:
+  ClassicGemm(Rig& rig, const GemmKind& kind, std::size_t size)
+      : Gemm(rig, kind, size, Sum::along_rows),
+        library_(rig.cublas()),
+        handle_(probes::cublas_handle(rig.session(), library_)) {}
+
+  Origin origin() const override {
+    return {library_.name(), single ? "cublasSgemm_v2" : "cublasDgemm_v2"};
+  }
+
+  void enqueue() override {
+    const T one = 1;
+    const T zero = 0;
+    const auto multiply = [&](const auto& call) {
+      call(handle_.get(), gpu::cublas::OP_N, gpu::cublas::OP_T, n, n, n, &one, a.pointer<T>(), n,
+           b.pointer<T>(), n, &zero, c.pointer<T>(), n);
+    };
+    if constexpr (single) {
+      multiply(library_.cublasSgemm_v2);
+    } else {
+      multiply(library_.cublasDgemm_v2);
+    }
+  }
+
+ private:
+  static constexpr bool single = std::is_same_v<T, float>;
+  const gpu::Cublas& library_;
+  gpu::Object handle_;
+};
+
+/// A^T * B, the layout that tensor cores like best and the only one that fp8 has everywhere.
+class TensorGemm : public Gemm {
+ public:
+  TensorGemm(Rig& rig, const GemmKind& kind, std::size_t size)
+      : Gemm(rig, kind, size, Sum::along_columns),
+        stream_(rig.session().stream()),
+        lt_(rig.cublas().name(), rig.journal()),
+        handle_(gpu::create(lt_.cublasLtCreate, lt_.cublasLtDestroy)),
+        product_(gpu::create(lt_.cublasLtMatmulDescCreate, lt_.cublasLtMatmulDescDestroy,
+                             kind.compute_type, int{gpu::lt::CUDA_R_32F})),
+        input_(layout(kind.input_type)),
+        result_(layout(kind.result_type)),
+        // 32 MiB is what NVIDIA recommends for Hopper and later.
+        workspace_(rig.session().allocate(std::min(32 * mebibyte, c.bytes))) {
+    const int transposed = gpu::cublas::OP_T;
+    lt_.cublasLtMatmulDescSetAttribute(product_.get(), gpu::lt::CUBLASLT_MATMUL_DESC_TRANSA,
+                                       &transposed, sizeof transposed);
+    choose_algorithm();
+  }
+
+  Origin origin() const override { return {lt_.name(), "cublasLtMatmul"}; }
+
+  void enqueue() override {
+    const float one = 1;
+    const float zero = 0;
+    lt_.cublasLtMatmul(handle_.get(), product_.get(), &one, a.pointer(), input_.get(), b.pointer(),
+                       input_.get(), &zero, c.pointer(), result_.get(), c.pointer(), result_.get(),
+                       &choice_.algorithm, workspace_.pointer(), workspace_.bytes, stream_);
+  }
+
+ private:
+  gpu::Object layout(int type) const {
+    return gpu::create(lt_.cublasLtMatrixLayoutCreate, lt_.cublasLtMatrixLayoutDestroy, type, n, n,
+                       n);
+  }
+
+  void choose_algorithm() {
+    const auto preference =
+        gpu::create(lt_.cublasLtMatmulPreferenceCreate, lt_.cublasLtMatmulPreferenceDestroy);
+    lt_.cublasLtMatmulPreferenceSetAttribute(preference.get(),
+                                             gpu::lt::CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                                             &workspace_.bytes, sizeof workspace_.bytes);
+    int found = 0;
+    const int status = lt_.cublasLtMatmulAlgoGetHeuristic.attempt(
+        handle_.get(), product_.get(), input_.get(), input_.get(), result_.get(), result_.get(),
+        preference.get(), 1, &choice_, &found);
+    if (status != 0 && status != gpu::lt::CUBLAS_STATUS_NOT_SUPPORTED) {
+      throw lt_.refusal("cublasLtMatmulAlgoGetHeuristic", status);
+    }
+    if (status != 0 || found == 0)
+      throw Unavailable{"this cuBLASLt has no kernel for it on this GPU"};
+  }
+
+  void* stream_;
+  gpu::CublasLt lt_;
+  gpu::Object handle_;
+  gpu::Object product_;
+  gpu::Object input_;
+  gpu::Object result_;
+  gpu::Buffer workspace_;
+  gpu::LtSuggestion choice_{};
+};
+
+/// 8192, or less where one product would take more than about 60 ms, as fp64 does on most cards.
+std::size_t gemm_size(const Gpu& gpu, Precision precision) {
+  double rate = 2e3 * attribute(gpu, "clock_rate") * attribute(gpu, "multiprocessor_count") *
+                std::max(fp32_lanes(gpu.capability), 64);
+  if (precision == Precision::fp64) {
+    rate /= std::max(attribute(gpu, "single_to_double_precision_perf_ratio"), 1);
+  } else if (precision != Precision::fp32) {
+    rate *= 2;
+  }
+  std::size_t size = 8192;
+  while (size > 1024 && 2 * std::pow(size, 3) > 0.06 * rate) size /= 2;
+  return size;
+}
+
+void require_support(Rig& rig, const GemmKind& kind) {
+  if (rig.gpu().capability < kind.capability) {
+    throw Unavailable{fmt::format("needs compute capability {}; this GPU has {}",
+                                  kind.capability.text(), rig.gpu().capability.text())};
+  }
+  std::array<int, 2> fields{};
+  for (int i = 0; i < 2; ++i) rig.cublas().cublasGetProperty(i, &fields[i]);
+  if (const Version found{fields[0], fields[1]}; found < kind.cublas) {
+    throw Unavailable{fmt::format("needs cuBLAS {}; this is {}", kind.cublas.text(), found.text())};
+  }
+}
+
+}  // namespace
+
+Prepared gemm(Rig& rig, Precision precision) {
+  const auto kind = kind_of(precision);
+  require_support(rig, kind);
+  const auto wanted = gemm_size(rig.gpu(), precision);
+  // Two operands, the result, and as much again for the workspace or burn's copy of the result.
+  const auto size = fit(wanted, 128, rig.room(), [&](auto side) {
+    return side * side * 2 * (kind.input.bytes() + kind.result.bytes());
+  });
+  Prepared prepared{.work = fmt::format("{0}x{0}x{0}", size),
+                    .amount = 2 * std::pow(size, 3),
+                    .undersized = size < std::min<std::size_t>(wanted, 4096)};
+  if (precision == Precision::fp64) {
+    prepared.workload = std::make_unique<ClassicGemm<double>>(rig, kind, size);
+  } else if (precision == Precision::fp32) {
+    prepared.workload = std::make_unique<ClassicGemm<float>>(rig, kind, size);
+  } else {
+    prepared.workload = std::make_unique<TensorGemm>(rig, kind, size);
+  }
+  return prepared;
+}
+
+}  // namespace cudasmoke::workloads

@@ -1,0 +1,112 @@
+#include "workloads/rig.hpp"
+
+#include <fmt/format.h>
+
+#include <random>
+
+#include "gpu/devices.hpp"
+#include "kernels/images.hpp"
+#include "probes/conv.hpp"
+
+namespace cudasmoke::workloads {
+namespace {
+
+Gpu gpu_with(const std::string& uuid, const gpu::Driver& driver, const Strings& uuids) {
+  const auto found = std::find(uuids.begin(), uuids.end(), uuid);
+  if (found == uuids.end()) {
+    throw driver.error(FailureKind::call, "cuDeviceGetUuid", "no longer lists " + uuid);
+  }
+  return gpu::describe_gpu(driver, static_cast<int>(found - uuids.begin()), uuids);
+}
+
+/// Invalid image, no code for this GPU, invalid PTX, no PTX compiler, PTX too new, JIT disabled.
+constexpr std::array unloadable_image_statuses{200, 209, 218, 221, 222, gpu::cu::jit_disabled};
+
+}  // namespace
+
+Rig::Rig(LoadJob job, const gpu::Journal& journal)
+    : job_(std::move(job)),
+      journal_([this, &journal](std::string_view library, std::string_view call) {
+        if (!muted_) journal(library, call);
+      }),
+      driver_(job_.plan.driver, journal_),
+      uuids_(gpu::list_gpus(driver_)),
+      session_(driver_, gpu_with(job_.device, driver_, uuids_)),
+      monitor_(session_.gpu(), journal_) {}
+
+const gpu::Object& Rig::module(const char* image) {
+  auto& loaded = modules_[image];
+  try {
+    if (!loaded) loaded = session_.load_module(image);
+  } catch (const gpu::Error& error) {
+    if (!contains(unloadable_image_statuses, error.failure.code)) throw;
+    throw Unavailable{"this build's kernels do not fit this GPU and driver (" +
+                      describe(error.failure) + "); build cudasmoke with this machine's nvcc"};
+  }
+  return loaded;
+}
+
+void* Rig::kernel(const char* image, const char* name) {
+  return session_.kernel(module(image), name);
+}
+
+measure::Timer& Rig::timer() {
+  return timer_ ? *timer_ : timer_.emplace(session_, module(cudasmoke_timing_fatbin));
+}
+
+const gpu::Cublas& Rig::cublas() {
+  return cublas_ ? *cublas_ : cublas_.emplace(job_.plan.cublas, journal_);
+}
+
+const gpu::Cudnn& Rig::cudnn() {
+  if (cudnn_) return *cudnn_;
+  // What the conv stage had in memory: the parts of a cuDNN from wheels are found no other way.
+  for (const auto& library : job_.plan.before) {
+    if (!gpu::is_loaded(library.name) && library.stage == "conv") {
+      const gpu::Library opened(library.path, journal_);
+    }
+  }
+  return cudnn_.emplace(job_.plan.cudnn, journal_);
+}
+
+void* Rig::cudnn_handle() {
+  if (!cudnn_handle_) cudnn_handle_ = probes::cudnn_handle(session_, cudnn());
+  return cudnn_handle_.get();
+}
+
+std::deque<gpu::Session>& Rig::neighbours() {
+  const Handle<bool> back_to_ours(
+      true, [this](bool) { driver_.cuCtxSetCurrent.quietly(session_.context()); });
+  for (const auto& uuid : job_.selection) {
+    const auto is_open = [&](const gpu::Session& other) { return other.gpu().uuid == uuid; };
+    if (uuid == job_.device || first_where(neighbours_, is_open) != nullptr) continue;
+    neighbours_.emplace_back(driver_, gpu_with(uuid, driver_, uuids_));
+  }
+  return neighbours_;
+}
+
+std::uint64_t fresh_seed() {
+  std::random_device source;
+  return std::uint64_t{source()} << 32U | source();
+}
+
+Handle<bool> Rig::in_one_step(const std::string& library, const std::string& call) {
+  journal_(library, call);
+  return {std::exchange(muted_, true), [this](bool before) { muted_ = before; }};
+}
+
+std::size_t fit(std::size_t wanted, std::size_t smallest, std::size_t room,
+                const std::function<std::size_t(std::size_t)>& bytes_for) {
+  for (auto size = wanted; size >= smallest; size /= 2) {
+    if (bytes_for(size) <= room) return size;
+  }
+  throw Unavailable{"too little GPU memory is free"};
+}
+
+std::string size_text(std::size_t bytes) {
+  const double mebibytes = static_cast<double>(bytes) / mebibyte;
+  return mebibytes >= 1000 ? fmt::format("{:.3g} GiB", mebibytes / 1024)
+                           : fmt::format("{:.3g} MiB", mebibytes);
+}
+
+}  // namespace cudasmoke::workloads

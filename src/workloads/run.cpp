@@ -1,0 +1,71 @@
+#include "workloads/run.hpp"
+
+#include "workloads/burn.hpp"
+#include "workloads/cases.hpp"
+
+namespace cudasmoke::workloads {
+namespace {
+
+Metric measure_case(Rig& rig, const Case& entry, Stage& outcome) {
+  ReadyCase ready(rig, entry);
+  outcome.work = ready.prepared().work;
+  const int batch = ready.warm_up();
+  const auto summary =
+      measure::take_samples([&](int count) { return ready.time(count); }, batch, entry.pace);
+  auto conditions = ready.conditions();
+  // Again, now that the card is hot.
+  ready.verify();
+  if (!(summary.seconds > 0)) {
+    throw rig.driver().error(FailureKind::wrong_result, "cuEventElapsedTime",
+                             "says that the work took no time");
+  }
+  return {.id = entry.id,
+          .device = outcome.device,
+          .value = entry.unit == seconds_unit ? summary.seconds
+                                              : ready.prepared().amount / summary.seconds,
+          .unit = entry.unit,
+          .noise = summary.noise,
+          .samples = summary.samples,
+          .undersized = ready.prepared().undersized,
+          .conditions = std::move(conditions)};
+}
+
+}  // namespace
+
+void attempt(Stage& outcome, const std::function<void()>& action) {
+  try {
+    action();
+    outcome.status = Status::passed;
+  } catch (const Unavailable& unavailable) {
+    outcome.status = Status::skipped;
+    outcome.reason = unavailable.reason;
+  } catch (const gpu::Error& error) {
+    fail(outcome, error.failure);
+  }
+}
+
+void run_load(const LoadJob& job, const gpu::Journal& journal, const Send& send) {
+  const measure::Stopwatch since_start;
+  std::optional<Rig> rig;
+  const auto connect = [&]() -> Rig& {
+    if (rig) return *rig;
+    send(rig.emplace(job, journal).monitor().health());
+    return *rig;
+  };
+  if (job.burn_seconds > 0) {
+    burn(job, since_start, connect, send);
+  } else {
+    for (const auto& id : job.cases) {
+      const measure::Stopwatch watch;
+      Stage outcome{.name = id, .device = job.device};
+      send(StageProgress{outcome});
+      attempt(outcome, [&] { send(measure_case(connect(), *case_named(id), outcome)); });
+      outcome.duration_ns = static_cast<std::uint64_t>(watch.seconds() * 1e9);
+      send(outcome);
+      if (outcome.failure && outcome.failure->kind == FailureKind::call) break;
+    }
+  }
+  if (rig) send(rig->monitor().health());
+}
+
+}  // namespace cudasmoke::workloads
