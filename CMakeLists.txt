@@ -14,4 +14,7 @@ enable_testing()
 
 add_subdirectory(kernels)
 add_subdirectory(src)
+if(NOT CUDASMOKE_FUZZ)
+  add_subdirectory(bench)
+endif()
 add_subdirectory(tests)

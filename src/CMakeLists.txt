@@ -1,6 +1,7 @@
 add_subdirectory(core)
 add_subdirectory(host)
 add_subdirectory(diagnose)
+add_subdirectory(judge)
 add_subdirectory(process)
 add_subdirectory(gpu)
 add_subdirectory(probes)

@@ -37,6 +37,13 @@ struct Conditions {
   double time_taken_by_others = 0;  ///< the share of the GPU's time, from 0 to 1
 };
 
+/// A desktop's compositor takes less; a second busy process takes half.
+inline constexpr double disturbing_share = 0.2;
+
+inline bool is_disturbed(const Conditions& state) {
+  return state.other_processes > 0 || state.time_taken_by_others >= disturbing_share;
+}
+
 /// How a figure compares with what the card should reach.
 enum class Rating { unrated, healthy, slow, uncertain, disturbed };
 constexpr auto names_of(Rating /*unused*/) {
@@ -103,6 +110,15 @@ inline constexpr const char* bytes_per_second = "B/s";
 inline constexpr const char* flops = "FLOP/s";
 inline constexpr const char* seconds_unit = "s";
 
+/// The one case that does not run on the GPU.
+inline constexpr const char* cpu_conv_id = "conv.5x5.cpu";
+/// The one reason for a skip that leaves a run inconclusive: it says nothing about the card.
+inline constexpr const char* too_little_memory = "too little GPU memory is free";
+
+/// "1980 MHz, 368 W, 43 C", as far as they were read.
+std::string readings_text(const Conditions& state);
+/// "PCIe 5 x16".
+std::string link_text(const PcieLink& link);
 /// "3.21 TB/s", "1.84 us".
 std::string quantity(double value, const std::string& unit);
 

@@ -12,6 +12,7 @@ struct Pace {
   double sample = 0;   ///< runs are batched until a sample takes this long
   double least = 0;    ///< of samples in all
   double most = 0;
+  double rest = 0;  ///< of idling before the warm-up
 };
 
 /// A longer batch could overflow the driver's queue of launches while the stream is held.

@@ -68,9 +68,9 @@ std::optional<double> Timer::clock_hz() const {
   return clocks.empty() ? std::nullopt : std::optional(median(clocks));
 }
 
-double Timer::time_taken_by_others() const {
-  constexpr double several_time_slices = 12e-3;
-  hold_stream(several_time_slices);
+double Timer::time_taken_by_others(double seconds) const {
+  constexpr double several_time_slices = 8e-3;
+  hold_stream(std::max(seconds, several_time_slices));
   const auto watch = session_.download<kernels::Watch>(watch_).front();
   if (watch.elapsed_ns == 0) return 0;
   return static_cast<double>(watch.absent_ns) / static_cast<double>(watch.elapsed_ns);

@@ -38,8 +38,9 @@ class Timer {
   /// this is the one that was delivered.
   std::optional<double> clock_hz() const;
 
-  /// Holds the GPU for a moment, and gives the share of that time that went to other processes.
-  double time_taken_by_others() const;
+  /// Idles on the GPU for several time slices, or for `seconds` if that is longer, and gives the
+  /// share of that time that went to other processes.
+  double time_taken_by_others(double seconds = 0) const;
 
  private:
   void hold_stream(double seconds) const;

@@ -55,8 +55,7 @@ class Burner {
 };
 
 void Burner::run_window(std::size_t fewest_rounds, const Work& work) {
-  // About a hundred windows, but never so long a silence that the parent suspects a hang.
-  const double length = std::clamp(rig_.job().burn_seconds / 100, 0.5, 10.0);
+  const double length = window_seconds(rig_.job().burn_seconds);
   const measure::Stopwatch watch;
   Round sum;
   readings_.clear();

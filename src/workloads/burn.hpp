@@ -15,6 +15,11 @@ struct BurnLoad {
 /// In the order in which they run.
 const std::vector<BurnLoad>& burn_loads();
 
+/// How often a burn reports: about a hundred times, but never so seldom that a hang goes unseen.
+inline double window_seconds(double burn_seconds) {
+  return std::clamp(burn_seconds / 100, 0.5, 10.0);
+}
+
 /// Runs the loads that the job names until `since_start` reaches its time. However short that is,
 /// it makes one whole pass over memory and checks some products.
 void burn(const LoadJob& job, const measure::Stopwatch& since_start,

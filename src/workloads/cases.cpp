@@ -9,11 +9,12 @@ namespace {
 // Seconds of warm-up, of one sample, and of all samples at least and at most.
 constexpr measure::Pace brief{0.001, 0.001, 0.002, 0.02};
 constexpr measure::Pace steady{0.05, 0.01, 0.05, 0.15};
-/// Tensor work starts at the full clock, which the power limit then pulls down. These figures are
-/// taken after that, in the state that a long job runs in.
-constexpr measure::Pace loaded{0.4, 0.05, 0.4, 0.6};
-/// For cases that follow the GEMMs, and have no peak to be held against.
-constexpr measure::Pace warm{0.15, 0.02, 0.1, 0.15};
+/// Heavy work starts at the full clock, which the power limit pulls down to a plateau within 0.1 s.
+/// A second loop averages power over a second, and cuts the rate by a fifth for a moment once that
+/// second holds no pause. After a rest, these samples fall on the plateau and before the cut.
+constexpr measure::Pace loaded{0.15, 0.04, 0.3, 0.4, 0.12};
+/// For cases that have no floor to be held against.
+constexpr measure::Pace warm{0.1, 0.015, 0.05, 0.1};
 
 auto gemm_in(Precision precision) {
   return [precision](Rig& rig) { return gemm(rig, precision); };
@@ -40,7 +41,7 @@ std::vector<Case> make_cases() {
     {"link.pageable", "from unpinned host memory", bytes, "device", steady, link_pageable, by_host},
     {"launch.latency", "a kernel in a full queue", time, "device", brief, launch_queued},
     {"launch.roundtrip", "a kernel, waited for", time, "device", brief, launch_and_wait, by_host},
-    {"conv.5x5.cpu", "the stage's convolution on one CPU core", time, "device", brief,
+    {cpu_conv_id, "the stage's convolution on one CPU core", time, "device", brief,
      conv5x5_on_cpu, by_host},
     {"conv.5x5.cudnn", "the same by cuDNN", time, "conv", brief, conv5x5_by_cudnn},
     {"conv.5x5.own", "the same by our kernel", time, "device", brief, conv5x5_by_own_kernel},
@@ -99,7 +100,7 @@ Result<Strings> select_cases(const Strings& filters) {
 
 ReadyCase::ReadyCase(Rig& rig, const Case& entry) : rig_(rig), case_(entry) {
   rig.session().make_current();
-  taken_before_ = rig.timer().time_taken_by_others();
+
   prepared_ = entry.prepare(rig);
   verify();
 }
@@ -107,6 +108,7 @@ ReadyCase::ReadyCase(Rig& rig, const Case& entry) : rig_(rig), case_(entry) {
 void ReadyCase::verify() { probes::run_checked(rig_.session(), *prepared_.workload); }
 
 int ReadyCase::warm_up() {
+  taken_before_ = rig_.timer().time_taken_by_others(case_.pace.rest);
   const int batch = measure::warm_up([this](int count) { return time(count); }, case_.pace);
   readings_.clear();
   since_reading_.reset();
@@ -127,11 +129,23 @@ double ReadyCase::time(int count) {
                            take_reading);
 }
 
-Conditions ReadyCase::conditions() {
+Metric ReadyCase::metric(const measure::Summary& summary) {
+  if (!(summary.seconds > 0)) {
+    throw rig_.driver().error(FailureKind::call, "cuEventElapsedTime",
+                              "says that the work took no time");
+  }
   auto state = measure::prevailing(readings_);
   state.clock_hz = rig_.timer().clock_hz();
   state.time_taken_by_others = std::max(taken_before_, rig_.timer().time_taken_by_others());
-  return state;
+  return {
+      .id = case_.id,
+      .device = rig_.gpu().uuid,
+      .value = case_.unit == seconds_unit ? summary.seconds : prepared_.amount / summary.seconds,
+      .unit = case_.unit,
+      .noise = summary.noise,
+      .samples = summary.samples,
+      .undersized = prepared_.undersized,
+      .conditions = state};
 }
 
 }  // namespace cudasmoke::workloads

@@ -41,8 +41,8 @@ class ReadyCase {
   int warm_up();
   /// The seconds of `count` runs.
   double time(int count);
-  /// The GPU's state since the warm-up.
-  Conditions conditions();
+  /// The figure that follows from the time of one run, with the GPU's state since the warm-up.
+  Metric metric(const measure::Summary& summary);
   /// Runs it into a poisoned output, and throws unless the result is right.
   void verify();
 

@@ -130,7 +130,7 @@ class BothWays : public probes::Workload {
 
 template <class Work, class... Arguments>
 Prepared over_link(Rig& rig, std::size_t ways, const char* kind, Arguments... arguments) {
-  constexpr std::size_t wanted = 128 * mebibyte;
+  constexpr std::size_t wanted = 64 * mebibyte;
   const auto bytes = fit(wanted, mebibyte, rig.room(), [&](auto size) { return ways * size; });
   return {std::make_unique<Work>(rig, bytes, arguments...), size_text(bytes) + kind,
           static_cast<double>(ways * bytes), bytes < wanted / 8};

@@ -35,7 +35,7 @@ MemoryTest::MemoryTest(Rig& rig) : write_(rig), checker_(rig) {
       if (error.failure.code != gpu::cu::out_of_memory) throw;
     }
   }
-  if (blocks_.empty()) throw Unavailable{"too little GPU memory is free"};
+  if (blocks_.empty()) throw Unavailable{too_little_memory};
 }
 
 void MemoryTest::write(const kernels::Pattern& pattern) {

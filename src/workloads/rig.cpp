@@ -54,18 +54,22 @@ measure::Timer& Rig::timer() {
   return timer_ ? *timer_ : timer_.emplace(session_, module(cudasmoke_timing_fatbin));
 }
 
+void Rig::load_dependencies(const std::string& stage) const {
+  for (const auto& library : job_.plan.before) {
+    if (library.stage != stage || gpu::is_loaded(library.name)) continue;
+    const gpu::Library opened(library.path, journal_);
+  }
+}
+
 const gpu::Cublas& Rig::cublas() {
-  return cublas_ ? *cublas_ : cublas_.emplace(job_.plan.cublas, journal_);
+  if (cublas_) return *cublas_;
+  load_dependencies("matmul");
+  return cublas_.emplace(job_.plan.cublas, journal_);
 }
 
 const gpu::Cudnn& Rig::cudnn() {
   if (cudnn_) return *cudnn_;
-  // What the conv stage had in memory: the parts of a cuDNN from wheels are found no other way.
-  for (const auto& library : job_.plan.before) {
-    if (!gpu::is_loaded(library.name) && library.stage == "conv") {
-      const gpu::Library opened(library.path, journal_);
-    }
-  }
+  load_dependencies("conv");
   return cudnn_.emplace(job_.plan.cudnn, journal_);
 }
 
@@ -100,7 +104,7 @@ std::size_t fit(std::size_t wanted, std::size_t smallest, std::size_t room,
   for (auto size = wanted; size >= smallest; size /= 2) {
     if (bytes_for(size) <= room) return size;
   }
-  throw Unavailable{"too little GPU memory is free"};
+  throw Unavailable{too_little_memory};
 }
 
 std::string size_text(std::size_t bytes) {

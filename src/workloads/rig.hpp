@@ -50,6 +50,8 @@ class Rig {
 
  private:
   const gpu::Object& module(const char* image);
+  /// Opens by path what a program's RUNPATH would find, as the stage did.
+  void load_dependencies(const std::string& stage) const;
 
   LoadJob job_;
   bool muted_ = false;

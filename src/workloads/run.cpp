@@ -12,22 +12,9 @@ Metric measure_case(Rig& rig, const Case& entry, Stage& outcome) {
   const int batch = ready.warm_up();
   const auto summary =
       measure::take_samples([&](int count) { return ready.time(count); }, batch, entry.pace);
-  auto conditions = ready.conditions();
-  // Again, now that the card is hot.
-  ready.verify();
-  if (!(summary.seconds > 0)) {
-    throw rig.driver().error(FailureKind::wrong_result, "cuEventElapsedTime",
-                             "says that the work took no time");
-  }
-  return {.id = entry.id,
-          .device = outcome.device,
-          .value = entry.unit == seconds_unit ? summary.seconds
-                                              : ready.prepared().amount / summary.seconds,
-          .unit = entry.unit,
-          .noise = summary.noise,
-          .samples = summary.samples,
-          .undersized = ready.prepared().undersized,
-          .conditions = std::move(conditions)};
+  auto metric = ready.metric(summary);
+  ready.verify();  // Again, now that the card is hot.
+  return metric;
 }
 
 }  // namespace

@@ -1,0 +1,123 @@
+#include "bench/suite.hpp"
+
+#include <fmt/format.h>
+
+#include "check/plan.hpp"
+#include "judge/peaks.hpp"
+#include "workloads/clearance.hpp"
+#include "workloads/run.hpp"
+
+namespace cudasmoke::bench {
+namespace {
+
+/// Google Benchmark tells a skip from an error since release 1.8.
+template <class State>
+void skip(State& state, const std::string& reason) {
+  if constexpr (requires { state.SkipWithMessage(reason); }) {
+    state.SkipWithMessage(reason);
+  } else {
+    state.SkipWithError(("skipped: " + reason).c_str());
+  }
+}
+
+/// This process is past changing its library path, so it opens a target's own copies by their
+/// paths, as a worker does for a program.
+LoadPlan plan_for_this_process(Record record) {
+  if (!record.facts.libraries.or_empty().target_folders.empty()) {
+    record.facts.target = Target{.kind = TargetKind::program};
+  }
+  return check::load_plan(record);
+}
+
+double seconds_on_cpu(workloads::Rig& rig) {
+  const auto& entry = *workloads::case_named(cpu_conv_id);
+  workloads::ReadyCase ready(rig, entry);
+  const int batch = ready.warm_up();
+  return measure::take_samples([&](int count) { return ready.time(count); }, batch, entry.pace)
+      .seconds;
+}
+
+bool has_cpu_twin(const workloads::Case& entry) {
+  return entry.id.starts_with("conv.5x5.") && entry.id != cpu_conv_id;
+}
+
+}  // namespace
+
+Suite::Suite(Record checked) : record_(std::move(checked)) {
+  Strings devices;
+  for (const auto& stage : record_.stages) add_once(devices, stage.device);
+  for (std::size_t position = 0; position < devices.size(); ++position) {
+    for (const auto& entry : workloads::cases()) {
+      if (entry.once_a_node && position != 0) continue;
+      const auto name = fmt::format("{}/gpu:{}", entry.id, position);
+      const auto body = [this, &entry, device = devices[position]](benchmark::State& state) {
+        run(state, entry, device);
+      };
+      // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it.
+      benchmark::RegisterBenchmark(name.c_str(), body)
+          ->UseManualTime()
+          ->Unit(benchmark::kMicrosecond);
+    }
+  }
+}
+
+workloads::Rig& Suite::rig_for(const std::string& device) {
+  const LoadJob job{plan_for_this_process(record_), device, workloads::usable_gpus(record_)};
+  return rigs_.try_emplace(device, job, journal_).first->second;
+}
+
+void Suite::run(benchmark::State& state, const workloads::Case& entry, const std::string& device) {
+  const auto stopped = workloads::obstacle(record_, device, entry.id, entry.stage);
+  auto outcome = stopped.value_or(Stage{});
+  if (!stopped) workloads::attempt(outcome, [&] { measure(state, entry, device); });
+  if (outcome.status == Status::skipped) {
+    skip(state, printable(outcome.reason));
+  } else if (outcome.status != Status::passed) {
+    outcome.status = Status::failed;
+    state.SkipWithError(printable(outcome.reason).c_str());
+  }
+  endings_.push_back(outcome.status);
+}
+
+void Suite::measure(benchmark::State& state, const workloads::Case& entry,
+                    const std::string& device) {
+  if (!ready_ || ready_name_ != entry.id + device) {
+    ready_.reset();
+    auto& rig = rig_for(device);
+    if (has_cpu_twin(entry) && cpu_conv_seconds_ == 0) cpu_conv_seconds_ = seconds_on_cpu(rig);
+    ready_.emplace(rig, entry);
+    ready_name_ = entry.id + device;
+  }
+  auto& ready = ready_.value();
+  const int batch = ready.warm_up();
+  double seconds = 0;
+  while (state.KeepRunningBatch(batch)) {
+    const double taken = ready.time(batch);
+    state.SetIterationTime(taken);
+    seconds += taken;
+  }
+  const auto metric = ready.metric({.seconds = seconds / static_cast<double>(state.iterations())});
+  ready.verify();
+  const bool disturbed = is_disturbed(metric.conditions);
+  state.SetLabel(ready.prepared().work + (disturbed ? "; ANOTHER PROCESS USED THIS GPU" : ""));
+  add_counters(state, entry, metric);
+}
+
+void Suite::add_counters(benchmark::State& state, const workloads::Case& entry,
+                         const Metric& metric) const {
+  auto& counters = state.counters;
+  if (entry.unit == bytes_per_second) counters["B/s"] = metric.value;
+  if (entry.unit == flops) counters["FLOP/s"] = metric.value;
+  if (has_cpu_twin(entry)) counters["speedup_over_cpu"] = cpu_conv_seconds_ / metric.value;
+  if (const auto* gpu = record_.gpu(metric.device)) {
+    if (const auto peak = judge::peak_of(metric, *gpu, {}))
+      counters["percent_of_peak"] = 100 * metric.value / peak->value;
+  }
+  if (entry.unit == seconds_unit) return;
+  const auto& conditions = metric.conditions;
+  if (conditions.clock_hz) counters["clock_hz"] = *conditions.clock_hz;
+  if (conditions.power_watts) counters["watts"] = *conditions.power_watts;
+  if (conditions.temperature_celsius) counters["celsius"] = *conditions.temperature_celsius;
+}
+
+}  // namespace cudasmoke::bench

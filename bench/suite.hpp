@@ -1,0 +1,42 @@
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <map>
+#include <optional>
+
+#include "core/record.hpp"
+#include "workloads/cases.hpp"
+
+namespace cudasmoke::bench {
+
+/// The table of cases as Google Benchmark cases, on each GPU of a checked machine. It loads
+/// NVIDIA's code only for a case whose stages have passed.
+class Suite {
+ public:
+  /// Registers the cases, as ID/gpu:INDEX.
+  explicit Suite(Record checked);
+  Suite(const Suite&) = delete;
+  Suite& operator=(const Suite&) = delete;
+
+  /// How many runs of a case passed, were skipped, or failed; a blocked one counts as failed.
+  std::ptrdiff_t count(Status status) const { return std::ranges::count(endings_, status); }
+
+ private:
+  void run(benchmark::State& state, const workloads::Case& entry, const std::string& device);
+  void measure(benchmark::State& state, const workloads::Case& entry, const std::string& device);
+  void add_counters(benchmark::State& state, const workloads::Case& entry,
+                    const Metric& metric) const;
+  workloads::Rig& rig_for(const std::string& device);
+
+  Record record_;
+  gpu::Journal journal_ = [](std::string_view, std::string_view) {};
+  std::map<std::string, workloads::Rig> rigs_;
+  /// Google Benchmark calls a case several times while it settles on a number of iterations.
+  std::optional<workloads::ReadyCase> ready_;
+  std::string ready_name_;
+  double cpu_conv_seconds_ = 0;
+  std::vector<Status> endings_;
+};
+
+}  // namespace cudasmoke::bench
