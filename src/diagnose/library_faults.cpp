@@ -76,9 +76,9 @@ void classify_absence(const Inquiry& inquiry, LibraryFault& fault) {
     const bool unlinked = loader_name(*file) == resolution.name ||
                           (!any_release && resolution.name == stem_of(file->path) + ".so");
     const auto folder = folder_of(file->path);
-    const bool has_name = std::ranges::any_of(files, [&](const LibraryFile* other) {
-      return unlinked && other->path == folder + "/" + resolution.name;
-    });
+    const bool has_name = unlinked && std::ranges::any_of(files, [&](const LibraryFile* other) {
+                            return other->path == folder + "/" + resolution.name;
+                          });
     if (unlinked && !has_name && file->state == FileState::usable && !file->stub &&
         is_searched(inquiry, resolution, folder)) {
       fault.code = "library-link-missing";
@@ -101,8 +101,9 @@ void classify_absence(const Inquiry& inquiry, LibraryFault& fault) {
     const bool reachable = !confined || is_under(file->path, inquiry.target.path);
     const bool for_other_cuda =
         family == Family::cudnn && objection_to(inquiry, *file).starts_with("is built for");
-    return stem_of(file->path) == stem_of(resolution.name) && file->state == FileState::usable &&
-           !file->stub && !is_private(inquiry, *file) && reachable &&
+    return stem_of(file->path) == stem_of(resolution.name) && suffix_of(file->path) &&
+           file->state == FileState::usable && !file->stub && !is_private(inquiry, *file) &&
+           reachable &&
            (suffix_of(loader_name(*file)).contradicts(suffix_of(resolution.name)) ||
             for_other_cuda);
   });
@@ -156,8 +157,8 @@ bool have_one_cause(const Inquiry& inquiry, const LibraryFault& lead, const Libr
   if (absent(lead) && absent(other)) {
     const bool nothing_installed = !inquiry.libraries.cuda && family == Family::cudnn;
     return (lead_family == Family::runtime && (ships_with_toolkit(family) || nothing_installed)) ||
-           (ships_with_toolkit(lead_family) && ships_with_toolkit(family) &&
-            lead.code == "library-wrong-major" && other.code == lead.code);
+           (ships_with_toolkit(lead_family) && lead.code == "library-wrong-major" &&
+            other.code == lead.code);
   }
   return lead.code == other.code && lead.code != "library-corrupt" && lead.file != nullptr &&
          other.file != nullptr && folder_of(lead.file->path) == folder_of(other.file->path);

@@ -141,7 +141,9 @@ void describe_wrong_major(const Inquiry& inquiry, const FaultGroup& group, Cause
     cause.finding.summary =
         fmt::format("{} is needed, but only {} is installed", name, loader_name(*fault.file));
   }
-  add_evidence(cause, "found", file_with_version(*fault.file));
+  for (const auto& entry : group) {
+    if (entry.file != nullptr) add_evidence(cause, "found", file_with_version(*entry.file));
+  }
   add_evidence(cause, "required",
                first_few(names_in(group)) + (cuda ? ", for CUDA " + cuda.text() : ""));
   advise(cause,

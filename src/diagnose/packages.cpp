@@ -56,6 +56,17 @@ std::string repository_name(const System& system) {
   return is_like(system, "rhel") ? "rhel" + major : "";
 }
 
+/// The oldest CUDA release that we name a package for: a repository starts with the release that
+/// was current when its distribution came out.
+Version oldest_packaged_release(const System& system) {
+  const std::map<std::string, Version> firsts{{"ubuntu2204", {11, 7}}, {"ubuntu2404", {12, 5}},
+                                              {"debian11", {11, 5}},   {"debian12", {12, 3}},
+                                              {"debian13", {13, 0}},   {"rhel9", {11, 7}},
+                                              {"rhel10", {13, 0}}};
+  const auto found = firsts.find(repository_name(system));
+  return found == firsts.end() ? Version{11, 0} : found->second;
+}
+
 /// The lines that add NVIDIA's repository, from the CUDA installation guide for Linux.
 Strings add_repository(const Inquiry& inquiry) {
   const auto name = repository_name(inquiry.system);
@@ -245,8 +256,11 @@ Strings repository_install(const Inquiry& inquiry, const Wanted& wanted, const V
     }
     if (!package.empty()) add_once(packages, package);
   }
-  // NVIDIA's repositories for current distributions do not go back further.
-  return cuda.major() >= 11 ? nvidia_install(inquiry, packages, wanted.reinstall) : Strings{};
+  // cuDNN's packages depend on the major alone.
+  const auto oldest = oldest_packaged_release(inquiry.system);
+  const bool by_major = family_of(wanted.libraries.front()) == Family::cudnn;
+  if (cuda < oldest.first(by_major ? 1 : 2)) return {};
+  return nvidia_install(inquiry, packages, wanted.reinstall);
 }
 
 struct PythonEnvironment {

@@ -185,6 +185,20 @@ TEST(Remedies, CommandsSuitTheDistribution) {
   EXPECT_THAT(cudnn_install_on({.distribution = "nixos"}), IsEmpty());
 }
 
+TEST(Remedies, ProgramForAnOlderCudaIsOneCauseAndGetsNoPackageThatDoesNotExist) {
+  auto record = healthy();
+  add_program(record);
+  record.facts.libraries->cuda = {11};
+  for (const auto* name : {"libcublas.so.13", "libcudnn.so.9"})
+    add_copies(record, {chosen(record, name)});
+  record.facts.libraries->resolutions = {{.name = "libcublas.so.11", .needed_by = "train"},
+                                         {.name = "libcudnn.so.8", .needed_by = "train"}};
+  EXPECT_THAT(finding_of(record, "library-wrong-major").fix.commands, IsEmpty());
+  record.facts.system->distribution_version = "22.04";
+  EXPECT_THAT(finding_of(record, "library-wrong-major").fix.commands,
+              ElementsAre("sudo apt-get install libcublas-11-8 libcudnn8"));
+}
+
 TEST(Remedies, EnvironmentIsMendedWithItsOwnInstaller) {
   auto record = healthy();
   lose(record, "libcudnn.so.9");
