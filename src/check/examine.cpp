@@ -28,6 +28,15 @@ Result<Strings> worker_stages(const Options& options, const Libraries& libraries
   return stages;
 }
 
+/// Someone who leaves a stage out may well not have its library, and that is no fault.
+void forget_unused_libraries(const Strings& stages, Libraries& libraries) {
+  const bool cudnn_uses_cublas = contains(stages, "conv") && libraries.named("libcudnn.so.8");
+  std::erase_if(libraries.resolutions, [&](const Resolution& library) {
+    return library.stage != "device" && !contains(stages, library.stage) &&
+           !(library.stage == "matmul" && cudnn_uses_cublas);
+  });
+}
+
 /// A worker that crashes has no chance to ask a library for its version; its file may tell.
 void add_versions_from_files(Record& record) {
   for (auto& stage : record.stages) {
@@ -59,6 +68,7 @@ Result<Record> examine(const Options& options, Facts surveyed) {
   }
   const auto stages = worker_stages(options, *record.facts.libraries);
   if (!stages) return stages.error();
+  forget_unused_libraries(*stages, *record.facts.libraries);
 
   auto toolchain = std::async(std::launch::async, ask_compilers, record.facts.toolchain.or_empty(),
                               options.environment);

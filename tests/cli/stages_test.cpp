@@ -75,6 +75,14 @@ TEST(Stages, OnlyTheChosenOnesRun) {
   EXPECT_EQ(record.stages[0].kernels.size(), 2U);
 }
 
+TEST(Stages, TheLibraryOfOneThatIsLeftOutNeedNotWork) {
+  const FakeInstall install;
+  write_file(install.lib + "/libcudnn.so.9", "");
+  EXPECT_EQ(install.run({"devices"}).status, 0);
+  EXPECT_EQ(install.run({"--stages", "device,matmul"}).status, 0);
+  EXPECT_EQ(install.run({}).status, 1);
+}
+
 TEST(Stages, OneBadGpuOfEightFailsAlone) {
   FakeInstall install;
   install.environment["FAKE_GPUS"] = "8";
