@@ -83,7 +83,8 @@ struct Nvml {
 
 struct Toolkit {
   std::string root;
-  std::string layout;  ///< "runfile", "package", "debian", "conda", "pip", "hpc-sdk" or "folder"
+  /// "runfile", "deb", "rpm", "debian" (its own packages), "conda", "pip", "hpc-sdk" or "folder".
+  std::string layout;
   Version version;
   Strings named_by;  ///< "nvcc on PATH", "CUDA_HOME", "/usr/local/cuda", ...
   bool exists = true;

@@ -9,7 +9,9 @@
 namespace cudasmoke::host {
 namespace {
 
+// The search repeats the survey first. A slow one shortens it, down to the second figure.
 constexpr std::chrono::milliseconds search_time{550};
+constexpr std::chrono::milliseconds least_search_time{300};
 
 void add_libraries(Facts& facts, Examiner& examiner, const LoaderSetup& setup, const HostJob& job) {
   auto toolchain = designated_toolkits(examiner, job.environment);
@@ -32,15 +34,18 @@ Facts run_survey(Files& files, const HostJob& job) {
 }
 
 Facts run_search(Files& files, const HostJob& job) {
+  const auto start = std::chrono::steady_clock::now();
   Examiner examiner(files, current_account(files, job.environment));
   const auto setup = read_loader_setup(files, job.environment);
   Facts survey{.system = read_system(files, job.environment, examiner.account())};
   add_libraries(survey, examiner, setup, job);
 
   auto configured = configured_folders(files);
-  auto result =
-      search_disk(examiner, search_roots(files, job.environment, setup, survey, configured),
-                  wanted_stems(*survey.libraries), search_time);
+  const auto spent =
+      std::chrono::ceil<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
+  auto result = search_disk(
+      examiner, search_roots(files, job.environment, setup, survey, configured),
+      wanted_stems(*survey.libraries), std::max(search_time - spent, least_search_time));
   auto toolchain = *survey.toolchain;
   for (const auto& root : result.toolkit_roots) add_toolkit(examiner, toolchain, root, "");
   std::erase_if(toolchain.toolkits,

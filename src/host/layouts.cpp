@@ -119,7 +119,14 @@ std::string layout_of(Files& files, const std::string& root) {
     return "runfile";
   }
   if (root != "/usr" && (has("dist-info") || !wheel_folders(files, root).empty())) return "pip";
-  return has("targets") ? "package" : "folder";
+  // NVIDIA's packages install into /usr/local/cuda-12.4 and are named like cuda-cudart-12-4.
+  if (!has("targets") || !root.starts_with("/usr/local/cuda-")) return "folder";
+  const auto release = replace_all(std::string(after(root, "cuda-")), ".", "-");
+  if (files.exists("/var/lib/dpkg/info/cuda-cudart-" + release + ".list")) return "deb";
+  return files.exists("/var/lib/rpm/Packages") || files.exists("/var/lib/rpm/rpmdb.sqlite") ||
+                 files.exists("/var/lib/rpm/Packages.db")
+             ? "rpm"
+             : "folder";
 }
 
 Strings wheel_folders(Files& files, const std::string& prefix) {

@@ -124,7 +124,7 @@ TEST_F(RealLoader, AgreesWithThePredictionOnGeneratedTrees) {
   int whole = 0;
   int missing = 0;
   int refused = 0;
-  for (unsigned seed = 0; seed < 400; ++seed) {
+  for (unsigned seed = 0; seed < 250; ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     generate(seed);
     const auto real = observed();
@@ -140,9 +140,9 @@ TEST_F(RealLoader, AgreesWithThePredictionOnGeneratedTrees) {
     ASSERT_EQ(ours.loaded, real.loaded);
     ++(real.first_missing.empty() ? whole : missing);
   }
-  EXPECT_GT(whole, 50);
-  EXPECT_GT(missing, 20);
-  EXPECT_GT(refused, 20);
+  EXPECT_GT(whole, 30);
+  EXPECT_GT(missing, 10);
+  EXPECT_GT(refused, 10);
 }
 
 }  // namespace

@@ -121,6 +121,14 @@ TEST_F(Install, LaterPartsAndThoseThatTheConfigurationDropsAreOptional) {
   EXPECT_FALSE(libraries().named("libcudnn_heuristic.so.9"));
 }
 
+TEST_F(Install, APartDoesNotInheritTheRpathOfItsOpener) {
+  library("/lib64/libcudnn.so.9", {.rpath = "/private"});
+  library("/private/libcudnn_ops.so.9", {.needed = {"libz.so.1"}});
+  library("/private/libz.so.1");
+  EXPECT_EQ(chosen("libcudnn_ops.so.9"), "/private/libcudnn_ops.so.9");
+  EXPECT_EQ(chosen("libz.so.1"), "");
+}
+
 TEST_F(Install, NvrtcWantsTheBuiltinsOfItsOwnMinorRelease) {
   versioned("/lib64", "libnvrtc.so.12", "12.1.105");
   library("/lib64/libnvrtc-builtins.so.12.4");

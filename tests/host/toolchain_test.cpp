@@ -41,6 +41,20 @@ TEST_F(Toolkits, ManyNamesOfOneRootAreOneToolkit) {
   EXPECT_EQ(all[0].libdevice, "/opt/cuda-12.4/nvvm/libdevice/libdevice.10.bc");
 }
 
+TEST_F(Toolkits, TheLayoutSaysHowItWasInstalled) {
+  install("/usr/local/cuda-12.4", "12.4.1");
+  folder("/usr/local/cuda-12.4/targets");
+  link("/usr/local/cuda", "cuda-12.4");
+  const auto layout = [&] { return toolchain().toolkits.at(0).layout; };
+  EXPECT_EQ(layout(), "folder");
+  write("/var/lib/rpm/rpmdb.sqlite");
+  EXPECT_EQ(layout(), "rpm");
+  write("/var/lib/dpkg/info/cuda-cudart-12-4.list");
+  EXPECT_EQ(layout(), "deb");
+  program("/usr/local/cuda-12.4/bin/cuda-uninstaller");
+  EXPECT_EQ(layout(), "runfile");
+}
+
 TEST_F(Toolkits, CcacheAndShimsLeadToTheNextNvcc) {
   install("/opt/cuda", "11.8.0");
   link("/usr/bin/nvcc", "/opt/cuda/bin/nvcc");
