@@ -48,17 +48,16 @@ void describe_dead_end(Files& files, Library& library, const Located& end) {
 
 /// `cp` without -P leaves libcudnn.so.9 as a copy of libcudnn.so.9.1.0 beside it.
 Version version_of_twin(Files& files, const std::string& real_path) {
-  const auto size = files.locate(real_path).status.st_size;
-  std::vector<Version> versions;
+  // The start of a file holds its build id and the sizes of its segments.
+  const auto fingerprint = [&](const std::string& path) {
+    return std::pair(files.locate(path).status.st_size, files.text(path, 4096));
+  };
   for (const auto& path : files.children(folder_of(real_path), name_of(real_path) + ".")) {
-    const auto& twin = files.locate(path);
-    const auto version = version_in_name(path);
-    if (version && twin.is_file() && twin.status.st_size == size &&
-        files.link_target(path).empty()) {
-      versions.push_back(version);
+    if (files.link_target(path).empty() && fingerprint(path) == fingerprint(real_path)) {
+      if (auto version = version_in_name(path)) return version;
     }
   }
-  return versions.size() == 1 ? versions.front() : Version{};
+  return {};
 }
 
 }  // namespace

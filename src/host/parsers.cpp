@@ -104,7 +104,7 @@ Strings parse_account(std::string_view text, unsigned id) {
 Version parse_version_json(std::string_view text) {
   for (const std::string_view component : {"\"cuda\"", "\"cuda_cudart\"", "\"cuda_nvcc\""}) {
     const auto rest = after(text, component);
-    const auto version = Version::find(after(rest.substr(0, rest.find('}')), "\"version\""));
+    auto version = Version::find(after(rest.substr(0, rest.find('}')), "\"version\""));
     if (version) return version;
   }
   return {};

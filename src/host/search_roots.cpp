@@ -20,10 +20,10 @@ std::string as_meant(const std::string& entry, const Environment& environment) {
   if (path == "~" || path.starts_with("~/")) path.replace(0, 1, "$HOME");
   if (!mentions(path, "$")) return path;
   // In reverse, so that $CUDA_HOME is tried before $CUDA.
-  for (auto known = environment.rbegin(); known != environment.rend(); ++known) {
-    path = replace_all(path, "${" + known->first + "}", known->second);
-    path = replace_all(path, "$" + known->first, known->second);
-  }
+  std::for_each(environment.rbegin(), environment.rend(), [&](const auto& known) {
+    path = replace_all(path, "${" + known.first + "}", known.second);
+    path = replace_all(path, "$" + known.first, known.second);
+  });
   return path;
 }
 

@@ -28,8 +28,8 @@ std::string container_engine(Files& files, const Environment& environment) {
   if (!declared.empty()) return declared == "wsl" ? "" : declared;
   const auto groups = files.text("/proc/1/cgroup");
   if (mentions(groups, "kubepods")) return "kubernetes";
-  for (const std::string engine : {"docker", "lxc", "containerd"}) {
-    if (mentions(groups, "/" + engine + "/")) return engine;
+  for (const auto* engine : {"docker", "lxc", "containerd"}) {
+    if (mentions(groups, path_in("/", engine) + "/")) return engine;
   }
   return {};
 }

@@ -127,7 +127,7 @@ std::string host_compiler_path(Files& files, const Environment& environment) {
   if (!named.empty()) return on_path(files, environment, named);
   // nvcc puts its own folder first on PATH. People link an older gcc there, and so does Debian.
   const auto nvcc = real_nvcc(files, environment, on_path(files, environment, "nvcc"));
-  const auto beside = path_in(folder_of(nvcc), "gcc");
+  auto beside = path_in(folder_of(nvcc), "gcc");
   if (!nvcc.empty() && files.is_program(beside)) return beside;
   return on_path(files, environment, "gcc");
 }

@@ -152,6 +152,8 @@ TEST_F(FileFacts, ACopiedLinkHasItsTwinsVersion) {
   library("/a/libcudnn.so.7");
   library("/a/libcudnn.so.7.6.5", {.soname = "libcudnn.so.7"});
   EXPECT_EQ(file_at("/a/libcudnn.so.7").version.text(), "7.6.5");
+  library("/a/libcudnn.so.7", {.executable_stack = true});
+  EXPECT_FALSE(file_at("/a/libcudnn.so.7").version);
 }
 
 TEST_F(FileFacts, AStubIsOneBehindALinkOrUnderAnotherName) {
