@@ -2,8 +2,8 @@
 
 add_executable(cublas-user cublas_user.cpp)
 add_dependencies(cublas-user fakes)
-target_link_libraries(cublas-user PRIVATE "-Wl,$<TARGET_FILE:fake_cublas>")
-target_link_options(cublas-user PRIVATE LINKER:--enable-new-dtags LINKER:--allow-shlib-undefined)
+target_link_options(cublas-user PRIVATE LINKER:--enable-new-dtags,--allow-shlib-undefined
+                    LINKER:--no-as-needed $<TARGET_FILE:fake_cublas>)
 set_target_properties(cublas-user PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                                              INSTALL_RPATH "$ORIGIN/../lib")
 
