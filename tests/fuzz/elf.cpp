@@ -1,7 +1,7 @@
-#include "fuzz/target.hpp"
 #include "host/fatbin.hpp"
 #include "host/identity.hpp"
 #include "host/symbols.hpp"
+#include "target.hpp"
 
 void cudasmoke::fuzz::try_input(std::string_view input) {
   for (const auto role : {host::ElfRole::library, host::ElfRole::program}) {

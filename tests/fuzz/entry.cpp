@@ -1,4 +1,4 @@
-#include "fuzz/target.hpp"
+#include "target.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls this name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

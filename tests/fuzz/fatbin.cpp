@@ -1,6 +1,6 @@
 #include "host/fatbin.hpp"
 
-#include "fuzz/target.hpp"
+#include "target.hpp"
 
 void cudasmoke::fuzz::try_input(std::string_view input) {
   auto bytes = host::Bytes::of(input);

@@ -1,7 +1,7 @@
 #include "host/ld_cache.hpp"
 
 #include "core/text.hpp"
-#include "fuzz/target.hpp"
+#include "target.hpp"
 
 void cudasmoke::fuzz::try_input(std::string_view input) {
   for (const auto& entry : host::parse_ld_cache(input)) {

@@ -1,5 +1,5 @@
 #include "core/json.hpp"
-#include "fuzz/target.hpp"
+#include "target.hpp"
 
 void cudasmoke::fuzz::try_input(std::string_view input) {
   const auto record = record_from_json(input);

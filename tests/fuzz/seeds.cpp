@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "../host/elf_writer.hpp"
 #include "core/json.hpp"
-#include "host/elf_writer.hpp"
 
 namespace cudasmoke::fake {
 namespace {

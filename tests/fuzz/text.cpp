@@ -1,5 +1,5 @@
-#include "fuzz/target.hpp"
 #include "host/parsers.hpp"
+#include "target.hpp"
 
 void cudasmoke::fuzz::try_input(std::string_view input) {
   host::parse_os_release(input, "ID");

@@ -1,6 +1,6 @@
 #include "core/version.hpp"
 
-#include "fuzz/target.hpp"
+#include "target.hpp"
 
 void cudasmoke::fuzz::try_input(std::string_view input) {
   const auto version = Version::parse(input);
