@@ -240,6 +240,11 @@ std::vector<Scenario> access_scenarios() {
       {"DevicesUnknownUuid", "error devices-hidden", "GPU-ffff",
        [](Record& r) { hide_devices(r, "GPU-ffff", 100); },
        [](Record& r) { hide_devices(r, "GPU-0a1b", 100); }},
+  };
+}
+
+std::vector<Scenario> resource_scenarios() {
+  return {
       {"ExclusiveMode", "warning gpu-busy", "one process at a time",
        [](Record& r) {
          r.facts.gpus->front().attributes["compute_mode"] = 3;
@@ -367,7 +372,8 @@ std::vector<Scenario> code_scenarios() {
 
 std::vector<Scenario> driver_scenarios() {
   auto all = machine_scenarios();
-  for (const auto& more : {libcuda_scenarios(), access_scenarios(), code_scenarios()})
+  for (const auto& more :
+       {libcuda_scenarios(), access_scenarios(), resource_scenarios(), code_scenarios()})
     all.insert(all.end(), more.begin(), more.end());
   return all;
 }

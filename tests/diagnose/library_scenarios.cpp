@@ -80,6 +80,11 @@ std::vector<Scenario> absence_scenarios() {
                         "libfoo.so.1: cannot open shared object file: No such file or directory"));
        },
        all_stages_pass},
+  };
+}
+
+std::vector<Scenario> name_scenarios() {
+  return {
       {"OtherMajor", "error library-wrong-major", "libcudnn.so.8",
        [](Record& r) {
          lose(r, "libcudnn.so.9");
@@ -253,7 +258,7 @@ std::vector<Scenario> version_scenarios() {
 
 std::vector<Scenario> library_scenarios() {
   auto all = absence_scenarios();
-  for (const auto& more : {damage_scenarios(), version_scenarios()})
+  for (const auto& more : {name_scenarios(), damage_scenarios(), version_scenarios()})
     all.insert(all.end(), more.begin(), more.end());
   return all;
 }
