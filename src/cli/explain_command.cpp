@@ -33,7 +33,8 @@ std::string answer_json(const Answer& answer) {
     cause["explanation"] = suspect.page->text;
     if (answer.here) {
       cause["line"] = suspect.line;
-      cause["holds"] = answer.confirmation(suspect) != nullptr;
+      cause["holds"] =
+          suspect.page->checked ? Json(answer.confirmation(suspect) != nullptr) : Json();
     }
     if (const auto* finding = answer.confirmation(suspect)) {
       cause["summary"] = finding->summary;
@@ -66,7 +67,7 @@ void put_causes_here(report::Page& page, const Answer& answer) {
   }
   page.gap();
   if (!any) {
-    page.line("This shell shows none of them; the verdict of its check is: {}.",
+    page.line("The check of this shell found none of them; its verdict is: {}.",
               word(answer.here->verdict));
     page.line("If the error came from one program or environment, add --program or --prefix.");
   }
@@ -83,7 +84,8 @@ std::string answer_text(const Answer& answer, const report::Style& style) {
              report::Tone::strong);
     if (answer.here) {
       const bool holds = answer.confirmation(suspect) != nullptr;
-      page.put(holds ? "holds here     " : "not seen here  ",
+      const char* const otherwise = suspect.page->checked ? "not seen here" : "not checked";
+      page.put(fmt::format("{:<15}", holds ? "holds here" : otherwise),
                holds ? report::Tone::bad : report::Tone::plain);
     }
     page.line("{}", suspect.page->title);

@@ -116,6 +116,10 @@ void describe_missing_link(const Inquiry& inquiry, const FaultGroup& group, Caus
 /// The CUDA release that a toolkit library's soname belongs to, where it tells.
 Version release_asked_by(const Inquiry& inquiry, const std::string& name) {
   const auto family = family_of(name);
+  if (family == Family::cudnn && suffix_of(name) &&
+      !cudnn_fits(suffix_of(name).major(), wanted_cuda(inquiry))) {
+    return {};
+  }
   if (family != Family::runtime && family != Family::cublas && family != Family::nvrtc) {
     return wanted_cuda(inquiry);
   }

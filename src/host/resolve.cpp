@@ -265,7 +265,12 @@ void Resolver::open_mentioned(const std::string& name) {
   const auto soname =
       is_part ? fmt::format("{}.so.{}", stem_of(name), suffix_of(name).major()) : name;
   const auto* known = libraries_.named(soname);
-  if (!known || known->need != Need::required) open(soname, {stage_for(soname, "device")});
+  if (known && known->need == Need::required) return;
+  open(soname, {stage_for(soname, "device")});
+  // A stage would settle for another release. Whoever wrote the log did not.
+  for (auto& entry : libraries_.resolutions) {
+    if (entry.name == soname) entry.needed_by = "the program that wrote the log";
+  }
 }
 
 Library examine_program(Examiner& examiner, const std::string& path) {

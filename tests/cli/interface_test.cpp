@@ -125,12 +125,14 @@ TEST(Explain, ALogIsHeldAgainstThisMachine) {
     EXPECT_GT(json.at("causes").size(), 2U);
     Strings codes;
     for (const auto& cause : json.at("causes")) {
-      if (cause.at("holds")) codes.push_back(cause.at("code"));
+      EXPECT_EQ(cause.at("holds").is_null(), cause.at("code") == "environment-differs");
+      if (cause.at("holds") == true) codes.push_back(cause.at("code"));
     }
     return codes;
   };
   EXPECT_EQ(holding("libcublas.so.42"), Strings{});
   EXPECT_EQ(holding("libcublas.so.41"), Strings{"library-wrong-major"});
+  EXPECT_EQ(holding("libcudnn.so.6"), Strings{"library-wrong-major"});
 }
 
 TEST(Explain, TextThatPointsNowhereIsInconclusive) {

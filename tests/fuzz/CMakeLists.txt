@@ -15,3 +15,5 @@ foreach(name elf fatbin ld_cache record text version)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzers fuzz-${name})
 endforeach()
+
+add_subdirectory(../diagnose diagnose)

@@ -72,4 +72,5 @@ int main(int count, char** arguments) {
   write_seeds(folder / "text", text_seeds());
   write_seeds(folder / "version", {"580.178.04", "release 12.4, V12.4.131"});
   write_seeds(folder / "record", {record_seed()});
+  write_seeds(folder / "diagnose", {record_seed()});
 }
