@@ -57,7 +57,7 @@ struct Tally {
 // Launch shapes, each the fastest of a sweep on an H100. Reading wants several loads in flight in
 // each thread; writing and copying want one access a thread.
 constexpr unsigned write_threads = 256;
-constexpr unsigned copy_threads = 1024;
+constexpr unsigned copy_threads = 1024;  ///< at most: the best differs from card to card
 constexpr unsigned read_threads = 256;
 constexpr unsigned reads_per_thread = 4;
 /// Buffers are whole tiles, so no kernel needs a bounds check.

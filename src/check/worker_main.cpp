@@ -10,6 +10,7 @@
 #include "host/inspect.hpp"
 #include "probes/management.hpp"
 #include "probes/stages.hpp"
+#include "workloads/run.hpp"
 
 namespace cudasmoke::check {
 namespace {
@@ -28,6 +29,8 @@ void perform(const HostJob& job) {
 }
 
 void perform(const StageJob& job) { probes::run_stages(job, announce, send_event); }
+
+void perform(const LoadJob& job) { workloads::run_load(job, announce, send_event); }
 
 void perform(const NvmlJob& /*job*/) { send_event(Facts{.nvml = probes::read_nvml(announce)}); }
 

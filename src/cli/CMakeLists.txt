@@ -1,5 +1,5 @@
 add_executable(cudasmoke arguments.cpp commands.cpp env_command.cpp explain_command.cpp io.cpp
-                         main.cpp)
+                         load_commands.cpp main.cpp)
 target_link_libraries(cudasmoke PRIVATE cudasmoke_check cudasmoke_report CLI11::CLI11)
 set_source_files_properties(arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                                                      COMPILE_OPTIONS -O1)

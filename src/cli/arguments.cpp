@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <filesystem>
 
 #include "cli/io.hpp"
@@ -21,7 +22,7 @@ struct CommandRow {
 constexpr const char* every_format = "text json junit markdown";
 constexpr const char* check_options = "--device --stages --timeout --prefix --program";
 
-constexpr std::array<CommandRow, 6> command_rows{{
+constexpr std::array<CommandRow, 8> command_rows{{
     {Command::check, "check", "Run the stages on every visible GPU and diagnose (the default)",
      every_format, check_options},
     {Command::devices, "devices", "Describe each GPU and which can reach which", every_format,
@@ -33,6 +34,10 @@ constexpr std::array<CommandRow, 6> command_rows{{
     {Command::explain, "explain", "Explain a finding's code, a pasted error or a log", "text json",
      check_options},
     {Command::show, "show", "Diagnose and print a saved record again", every_format, ""},
+    {Command::bench, "bench", "Measure each GPU against its physical limits, and judge it",
+     every_format, check_options},
+    {Command::burn, "burn", "Test memory, then check every result under sustained load",
+     every_format, check_options},
 }};
 
 constexpr const char* help_footer =
@@ -46,6 +51,7 @@ struct Typed {
   std::string stages;
   std::string prefix;
   std::string program;
+  std::string duration = "60";
   double timeout = check::Options{}.timeout.count();
 };
 
@@ -95,6 +101,16 @@ void declare_commands(CLI::App& app, Arguments& arguments, Typed& typed) {
   app.get_subcommand("show")
       ->add_option("RECORD", arguments.record, "A file from --format json, or - for standard input")
       ->required();
+  auto* bench = app.get_subcommand("bench");
+  bench
+      ->add_option("CASE", arguments.words,
+                   "Only these: gemm.bf16, memory, 'link.*' (default: all)")
+      ->delimiter(',');
+  bench->add_flag("--list", arguments.list, "Name the cases, and run nothing");
+  app.get_subcommand("burn")
+      ->add_option("--duration", typed.duration, "How long: 90, 90s, 10m or 2h")
+      ->type_name("TIME")
+      ->capture_default_str();
 }
 
 std::optional<Problem> read_lists(const CLI::App& app, const Typed& typed,
@@ -118,6 +134,19 @@ std::optional<Problem> read_lists(const CLI::App& app, const Typed& typed,
   return std::nullopt;
 }
 
+Result<process::Seconds> read_duration(const std::string& text) {
+  const std::map<std::string, double> units{{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}};
+  const auto digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const auto unit = units.find(text.substr(digits));
+  double number = 0;
+  const bool read =
+      std::from_chars(text.data(), text.data() + digits, number).ptr == text.data() + digits;
+  const process::Seconds duration(read && unit != units.end() ? number * unit->second : 0);
+
+  if (duration.count() > 0 && duration <= std::chrono::hours(72)) return duration;
+  return Problem{"--duration must be a time such as 90, 10m or 2h, more than 0 and at most 72h"};
+}
+
 std::optional<Problem> interpret(const CLI::App& app, const Typed& typed, Arguments& arguments) {
   const auto* named =
       first_where(command_rows, [&](const auto& row) { return app.got_subcommand(row.name); });
@@ -134,6 +163,10 @@ std::optional<Problem> interpret(const CLI::App& app, const Typed& typed, Argume
   if (!(typed.timeout > 0 && typed.timeout <= 86400)) {
     return Problem{"--timeout must be more than 0 and at most 86400 seconds"};
   }
+  const auto duration = read_duration(typed.duration);
+  if (!duration) return duration.error();
+  arguments.duration = *duration;
+  if (arguments.list && typed.format != "text") return Problem{"bench --list prints only text"};
   arguments.format = position_in<Format>(split(every_format, " "), typed.format);
   arguments.shell = position_in<Shell>(shell_names(), typed.shell);
   arguments.check.timeout = process::Seconds(typed.timeout);

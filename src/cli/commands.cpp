@@ -5,6 +5,7 @@
 #include "cli/io.hpp"
 #include "core/json.hpp"
 #include "diagnose/diagnose.hpp"
+#include "judge/judge.hpp"
 
 namespace cudasmoke::cli {
 namespace {
@@ -18,11 +19,14 @@ Result<Record> load_record(const std::string& path) {
                                path == "-" ? "standard input" : path, record.error().message)};
   }
   diagnose::conclude(*record);
+  judge::conclude(*record);
   return record;
 }
 
 Result<Record> record_for(const Arguments& arguments) {
   if (arguments.command == Command::show) return load_record(arguments.record);
+  if (arguments.command == Command::bench || arguments.command == Command::burn)
+    return run_load_command(arguments);
   auto options = arguments.check;
   if (arguments.command == Command::devices) options.stages = {"device"};
   options.always_search = arguments.command == Command::libs;
@@ -57,6 +61,7 @@ ExitStatus run_command(const Arguments& arguments) {
   if (const auto problem = check_output(arguments)) return complain(*problem);
   if (arguments.command == Command::explain) return explain_command(arguments);
   if (arguments.command == Command::env) return env_command(arguments);
+  if (arguments.list) return list_cases_command(arguments);
   const auto record = record_for(arguments);
   if (!record) return complain(record.error());
   return deliver(arguments, render(arguments, *record), status_of(record->verdict));

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/io.hpp"
 #include "diagnose/explain.hpp"
+#include "judge/judge.hpp"
 #include "report/findings.hpp"
 
 namespace cudasmoke::cli {
@@ -106,6 +107,7 @@ Result<Answer> answer_for(const Arguments& arguments) {
   Answer answer;
   if (arguments.words.empty()) {
     for (const auto& page : diagnose::catalogue()) answer.reading.suspects.push_back({&page});
+    for (const auto& page : judge::pages()) answer.reading.suspects.push_back({&page});
     return answer;
   }
   const bool piped = arguments.words == Strings{"-"};
@@ -113,7 +115,8 @@ Result<Answer> answer_for(const Arguments& arguments) {
   if (!text) return text.error();
   const auto trimmed = trim(*text);
   if (trimmed.empty()) return Problem{"there is no text to explain"};
-  if (const auto* page = diagnose::page_for(trimmed)) {
+  for (const auto* page : {diagnose::page_for(trimmed), judge::page_for(trimmed)}) {
+    if (page == nullptr) continue;
     return Answer{.reading = {.suspects = {{page}}}, .whole_pages = true};
   }
   answer.reading = diagnose::read_log(*text);

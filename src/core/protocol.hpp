@@ -66,7 +66,7 @@ struct LoadJob {
   double burn_seconds = 0;  ///< 0 for a benchmark
 };
 
-using Job = std::variant<HostJob, StageJob, NvmlJob>;
+using Job = std::variant<HostJob, StageJob, NvmlJob, LoadJob>;
 
 /// Announced before it is taken, so that a crash or a hang has a name.
 struct Step {

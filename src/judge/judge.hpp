@@ -14,5 +14,6 @@ void conclude(Record& record);
 
 /// The pages for the codes that only `bench` and `burn` report.
 std::span<const diagnose::Page> pages();
+const diagnose::Page* page_for(std::string_view code);
 
 }  // namespace cudasmoke::judge

@@ -91,4 +91,9 @@ std::span<const diagnose::Page> pages() {
   return table;
 }
 
+const diagnose::Page* page_for(std::string_view code) {
+  const auto all = pages();
+  return first_where(all, [&](const diagnose::Page& page) { return page.code == code; });
+}
+
 }  // namespace cudasmoke::judge

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "report/metrics.hpp"
 #include "report/phrases.hpp"
 #include "report/report.hpp"
 
@@ -28,6 +29,13 @@ std::vector<TestCase> test_cases(const Record& record) {
     cases.push_back({gpu_label(record, stage.device), stage.name, stage.duration_ns,
                      elements.at(static_cast<std::size_t>(stage.status)), word(stage.status),
                      stage.reason, stage_details(stage)});
+  }
+  for (const auto& outcome : load_cases(record)) {
+    const auto* metric = metric_of(record, outcome);
+    cases.push_back({gpu_label(record, outcome.device), outcome.name, outcome.duration_ns,
+                     elements.at(static_cast<std::size_t>(outcome.status)), word(outcome.status),
+                     outcome.reason,
+                     metric != nullptr ? metric_cells(record, outcome, *metric) : Strings{}});
   }
   // An error can stand beside stages that all passed, and a reader of this file must see it.
   for (const auto& finding : record.findings) {

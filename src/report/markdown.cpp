@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "report/metrics.hpp"
 #include "report/phrases.hpp"
 #include "report/redact.hpp"
 #include "report/report.hpp"
@@ -85,6 +86,21 @@ void add_machine(Document& document, const Record& record) {
   }
 }
 
+void add_cases(Document& document, const Record& record) {
+  const auto cases = load_cases(record);
+  if (cases.empty()) return;
+  document.table({"GPU", "Case", "Status", "Figure", "Against", "Noise", "State", "Work"});
+  for (const auto& outcome : cases) {
+    const auto* metric = metric_of(record, outcome);
+    auto cells = metric != nullptr ? metric_cells(record, outcome, *metric)
+                                   : Strings{"", "", "", "", outcome.reason};
+    const bool rated = metric != nullptr && metric->rating != Rating::unrated;
+    cells.insert(cells.begin(), {gpu_label(record, outcome.device), outcome.name,
+                                 rated ? word(metric->rating) : word(outcome.status)});
+    document.row(cells);
+  }
+}
+
 void add_details(Document& document, const Record& record) {
   Strings placement;
   for (const auto& stage : record.stages) {
@@ -118,6 +134,7 @@ std::string markdown(const Record& record) {
     document.row({gpu_label(record, stage.device), stage.name, word(stage.status),
                   subject_of(stage), outcome_of(stage)});
   }
+  add_cases(document, record);
   for (const auto& finding : record.findings) {
     document.markup(fmt::format("\n### {} `{}`\n\n{}\n", word(finding.severity), finding.code,
                                 document.literal(finding.summary)));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "report/metrics.hpp"
+
 namespace cudasmoke::report {
 namespace {
 
@@ -102,6 +104,7 @@ Strings finding_details(const Finding& finding) {
 }
 
 std::string verdict_reason(const Record& record) {
+  if (record.load) return load_verdict_reason(record);
   Strings names;
   std::size_t passed = 0;
   for (const auto& stage : record.stages) {

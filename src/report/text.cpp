@@ -1,4 +1,5 @@
 #include "report/findings.hpp"
+#include "report/metrics.hpp"
 #include "report/phrases.hpp"
 #include "report/report.hpp"
 
@@ -74,6 +75,7 @@ std::string check_text(const Record& record, const Style& style) {
     for (const auto& stage : record.stages) {
       if (stage.device == uuid) put_stage(page, record, stage);
     }
+    put_load(page, record, uuid);
   }
   put_conclusion(page, record);
   return page.text();

@@ -15,10 +15,8 @@ struct BurnLoad {
 /// In the order in which they run.
 const std::vector<BurnLoad>& burn_loads();
 
-/// How often a burn reports: about a hundred times, but never so seldom that a hang goes unseen.
-inline double window_seconds(double burn_seconds) {
-  return std::clamp(burn_seconds / 100, 0.5, 10.0);
-}
+/// How long a burn works between reports. A long one makes 200, which keeps its record small.
+inline double window_seconds(double burn_seconds) { return std::max(burn_seconds / 200, 0.5); }
 
 /// Runs the loads that the job names until `since_start` reaches its time. However short that is,
 /// it makes one whole pass over memory and checks some products.

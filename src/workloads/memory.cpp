@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <limits>
+
 #include "gpu/runtime.hpp"
 #include "kernels/images.hpp"
 #include "workloads/checking.hpp"
@@ -73,19 +75,37 @@ class KernelCopy : public Write {
         kernel_(on.kernel(cudasmoke_memory_fatbin, name)),
         from_(on.session().allocate(bytes)) {
     write(from_, pattern);
+    choose_block_size();
   }
 
   Origin origin() const override { return {rig.driver().name(), name}; }
 
-  void enqueue() override {
-    rig.session().launch(kernel_, {tiles_in(to), kernels::copy_threads}, from_.address(),
-                         to.address());
-  }
+  void enqueue() override { launch(threads_); }
 
  private:
+  void launch(unsigned threads) const {
+    rig.session().launch(kernel_, {tiles_in(to) * (kernels::tile_quads / threads), threads},
+                         from_.address(), to.address());
+  }
+
+  /// It sets how reads and writes interleave in the memory controllers. An H100 is fastest with
+  /// 1024 threads; an H200 is 4% slower with those than with 128.
+  void choose_block_size() {
+    const auto step = rig.in_one_step(rig.driver().name(), name);
+    double best = std::numeric_limits<double>::infinity();
+    launch(threads_);
+    for (unsigned threads = 128; threads <= kernels::copy_threads; threads *= 2) {
+      const double seconds =
+          rig.timer().time([&] { launch(threads); }, 4, measure::Timing::gpu, [] {});
+      if (seconds < best) threads_ = threads;
+      best = std::min(best, seconds);
+    }
+  }
+
   static constexpr const char* name = "cudasmoke_copy";
   void* kernel_;
   gpu::Buffer from_;
+  unsigned threads_ = kernels::copy_threads;
 };
 
 class RuntimeCopy : public Write {
