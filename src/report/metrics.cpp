@@ -76,9 +76,9 @@ std::string health_text(const Health& health) {
                                 *after > *before ? fmt::format(" (+{})", *after - *before) : ""));
   };
   add("ECC corrected", &ErrorCounters::ecc_corrected);
-  add("uncorrected", &ErrorCounters::ecc_uncorrected);
-  add("rows remapped for corrected", &ErrorCounters::rows_remapped_corrected);
-  add("for uncorrected", &ErrorCounters::rows_remapped_uncorrected);
+  add("ECC uncorrected", &ErrorCounters::ecc_uncorrected);
+  add("rows remapped", &ErrorCounters::rows_remapped_corrected);
+  add("after data loss", &ErrorCounters::rows_remapped_uncorrected);
   add("PCIe replays", &ErrorCounters::pcie_replays);
   if (health.xids_watched) parts.push_back(fmt::format("Xids {}", health.xids.size()));
   return parts.empty() ? "this GPU keeps no error counters" : join(parts, ", ");

@@ -45,10 +45,10 @@ class Gemm : public probes::Workload {
   }
 
  protected:
-  /// Which way the summed index runs through both operands.
-  enum class Sum { along_columns, along_rows };
+  /// Which operand, if any.
+  enum class Transposed { neither, left, right };
 
-  Gemm(Rig& rig, const GemmKind& kind, std::size_t size, Sum sum)
+  Gemm(Rig& rig, const GemmKind& kind, std::size_t size, Transposed transposed)
       : n(static_cast<int>(size)), rig_(rig), kind_(kind) {
     const RandomValues left{kind.input};
     const RandomValues right{kind.input};
@@ -56,18 +56,19 @@ class Gemm : public probes::Workload {
     b = materialise(rig, right, size * size);
     c = rig.session().allocate(size * size * kind.result.bytes());
 
-    const auto line = [&](const RandomValues& values, std::size_t index) {
+    const auto line = [&](const RandomValues& values, std::size_t index, bool is_column) {
       std::vector<double> terms(size);
       for (std::size_t k = 0; k < size; ++k) {
-        terms[k] = values[sum == Sum::along_columns ? index * size + k : k * size + index];
+        terms[k] = values[is_column ? index * size + k : k * size + index];
       }
       return terms;
     };
     constexpr std::size_t lines_checked = 24;
     std::map<std::size_t, std::vector<double>> rows;
-    for (const auto row : scattered(lines_checked, size)) rows[row] = line(left, row);
+    for (const auto row : scattered(lines_checked, size))
+      rows[row] = line(left, row, transposed == Transposed::left);
     for (const auto column : scattered(lines_checked, size)) {
-      const auto factors = line(right, column);
+      const auto factors = line(right, column, transposed != Transposed::right);
       for (const auto& [row, terms] : rows) {
         Spot spot{column * size + row};
         for (std::size_t k = 0; k < size; ++k) spot.add(terms[k] * factors[k]);
@@ -87,12 +88,12 @@ class Gemm : public probes::Workload {
   std::vector<Spot> spots_;
 };
 
-/// A * B^T, the layout that the FMA units' kernels like best.
+/// A * B^T in fp32 and A * B in fp64: on Hopper each is 5% faster than the other layout.
 template <class T>
 class ClassicGemm : public Gemm {
  public:
   ClassicGemm(Rig& rig, const GemmKind& kind, std::size_t size)
-      : Gemm(rig, kind, size, Sum::along_rows),
+      : Gemm(rig, kind, size, single ? Transposed::right : Transposed::neither),
         library_(rig.cublas()),
         handle_(probes::cublas_handle(rig.session(), library_)) {}
 
@@ -104,8 +105,8 @@ class ClassicGemm : public Gemm {
     const T one = 1;
     const T zero = 0;
     const auto multiply = [&](const auto& call) {
-      call(handle_.get(), gpu::cublas::OP_N, gpu::cublas::OP_T, n, n, n, &one, a.pointer<T>(), n,
-           b.pointer<T>(), n, &zero, c.pointer<T>(), n);
+      call(handle_.get(), gpu::cublas::OP_N, single ? gpu::cublas::OP_T : gpu::cublas::OP_N, n, n,
+           n, &one, a.pointer<T>(), n, b.pointer<T>(), n, &zero, c.pointer<T>(), n);
     };
     if constexpr (single) {
       multiply(library_.cublasSgemm_v2);
@@ -124,7 +125,7 @@ class ClassicGemm : public Gemm {
 class TensorGemm : public Gemm {
  public:
   TensorGemm(Rig& rig, const GemmKind& kind, std::size_t size)
-      : Gemm(rig, kind, size, Sum::along_columns),
+      : Gemm(rig, kind, size, Transposed::left),
         stream_(rig.session().stream()),
         lt_(rig.cublas().name(), rig.journal()),
         handle_(gpu::create(lt_.cublasLtCreate, lt_.cublasLtDestroy)),

@@ -1,16 +1,17 @@
 // libcuda.so.1. GPU memory is host memory, and a kernel is recognised by its name.
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 
-#include "machine.hpp"
+#include "card.hpp"
 
 using Address = unsigned long long;
 
 namespace {
 
-int the_context;
+std::array<int, 64> contexts;
 void* at(Address address) { return reinterpret_cast<void*>(address); }
 
 }  // namespace
@@ -21,14 +22,31 @@ FAKE_LIBRARY("libcuda")
 extern "C" {
 
 int cuInit(unsigned) { return fake::enter(__func__); }
-int cuCtxSetCurrent(void*) { return fake::enter(__func__); }
+
 int cuCtxSynchronize() { return fake::enter(__func__); }
 int cuStreamCreate(void**, unsigned) { return fake::enter(__func__); }
 int cuStreamDestroy_v2(void*) { return fake::enter(__func__); }
-int cuEventCreate(void**, unsigned) { return fake::enter(__func__); }
-int cuEventDestroy_v2(void*) { return fake::enter(__func__); }
-int cuEventRecord(void*, void*) { return fake::enter(__func__); }
 int cuModuleUnload(void*) { return fake::enter(__func__); }
+
+int cuCtxSetCurrent(const int* context) {
+  fake::current_gpu() = *context;
+  return fake::enter(__func__);
+}
+
+int cuEventCreate(double** event, unsigned) {
+  *event = new double;
+  return fake::enter(__func__);
+}
+
+int cuEventDestroy_v2(const double* event) {
+  delete event;
+  return fake::enter(__func__);
+}
+
+int cuEventRecord(double* event, void*) {
+  *event = fake::gpu_time();
+  return fake::enter(__func__);
+}
 
 int cuModuleLoadData(void**, const void* image) {
   const bool text = std::strncmp(static_cast<const char*>(image), "//", 2) == 0;
@@ -74,9 +92,17 @@ int cuDeviceTotalMem_v2(std::size_t* bytes, int) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute, int) {
-  const std::map<int, int> known{
-      {1, 1024}, {10, 32}, {13, 1500000}, {16, 10}, {20, fake::number("FAKE_COMPUTE_MODE", 0)},
-      {75, 9},   {76, 0}};
+  const std::map<int, int> known{{1, 1024},
+                                 {10, 32},
+                                 {13, fake::clock_khz},
+                                 {16, fake::multiprocessors},
+                                 {36, fake::memory_clock_khz},
+                                 {37, fake::bus_bits},
+                                 {38, 1 << 16},
+                                 {87, 2},
+                                 {20, fake::number("FAKE_COMPUTE_MODE", 0)},
+                                 {75, 9},
+                                 {76, 0}};
   if (!known.contains(attribute)) return 1;
   *value = known.at(attribute);
   return 0;
@@ -90,7 +116,7 @@ int cuDeviceCanAccessPeer(int* reachable, int from, int to) {
 
 int cuDevicePrimaryCtxRetain(void** context, int device) {
   fake::current_gpu() = device;
-  *context = &the_context;
+  *context = &(contexts.at(device) = device);
   return fake::enter(__func__);
 }
 
@@ -127,13 +153,13 @@ int cuMemcpyDtoH_v2(void* to, Address from, std::size_t bytes) {
 }
 
 int cuPointerGetAttribute(void* value, int attribute, Address) {
-  if (attribute == 1) *static_cast<void**>(value) = &the_context;
+  if (attribute == 1) *static_cast<void**>(value) = &contexts.at(fake::current_gpu());
   if (attribute == 2) *static_cast<unsigned*>(value) = fake::fault(__func__) == "cpu" ? 1 : 2;
   return 0;
 }
 
-int cuEventElapsedTime(float* milliseconds, void*, void*) {
-  *milliseconds = 0.01F;
+int cuEventElapsedTime(float* milliseconds, const double* start, const double* stop) {
+  *milliseconds = std::max(static_cast<float>(1e3 * (*stop - *start)), 1e-3F);
   return 0;
 }
 
@@ -142,10 +168,11 @@ int cuModuleGetFunction(const void** function, void*, const char* name) {
   return 0;
 }
 
-int cuLaunchKernel(const char* name, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                   unsigned, void*, void** arguments, void**) {
+int cuLaunchKernel(const char* name, unsigned blocks, unsigned, unsigned, unsigned threads,
+                   unsigned, unsigned, unsigned, void*, void** arguments, void**) {
   FAKE_ENTER();
-  if (std::strcmp(name, "cudasmoke_add") != 0) return 801;
+  if (std::strcmp(name, "cudasmoke_add") != 0)
+    return fake::run_kernel(name, blocks, threads, arguments) ? 0 : 801;
   const int sum = *static_cast<int*>(arguments[0]) + *static_cast<int*>(arguments[1]);
   **static_cast<int**>(arguments[2]) = fake::fault(__func__) == "wrong" ? sum - 1 : sum;
   fake::kernels().push_back({name, std::uint32_t(fake::current_gpu())});

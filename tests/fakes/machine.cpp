@@ -10,7 +10,14 @@
 #include <fstream>
 #include <sstream>
 
+#include "card.hpp"
+
 namespace fake {
+
+double& gpu_time() {
+  static double seconds = 1;
+  return seconds;
+}
 
 int number(const char* variable, int otherwise) {
   const char* const text = std::getenv(variable);

@@ -13,6 +13,8 @@
 //                loading it. FAULT is a status to return, abort, sigbus, hang, exit, or one that
 //                spoils a computation: wrong, nan, idle (writes nothing), cpu (runs no kernel)
 //   FAKE_LOG     a file that gets a line for each hang, and for each allocation
+//
+// card.hpp has the faults that only the benchmarks meet.
 namespace fake {
 
 struct Kernel {

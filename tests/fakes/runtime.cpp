@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "machine.hpp"
+#include "card.hpp"
 
 FAKE_LIBRARY("libcudart")
 
@@ -25,6 +25,12 @@ int cudaMalloc(void** memory, std::size_t bytes) {
 
 int cudaFree(void* memory) {
   std::free(memory);
+  return 0;
+}
+
+int cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, int, void*) {
+  std::memcpy(to, from, bytes);
+  fake::work_for(2 * static_cast<double>(bytes) / fake::memory_bytes_per_second);
   return 0;
 }
 

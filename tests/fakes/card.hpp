@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+
+#include "machine.hpp"
+
+// The fake card's speed. Work takes no real time: it moves a clock that events and kernels read.
+// These entries of FAKE_FAULTS set the card's state, for all GPUs or @ one:
+//
+//   speed=PERCENT   of the rated clocks, and so of every rate
+//   reasons=BITS    NVML's clock reasons
+//   width=LANES     of the PCIe link under load (16)
+//   others=COUNT    processes that NVML lists besides ours
+//   taken=PERCENT   of the GPU's time that goes to another process
+//   xid=NUMBER      raised once
+//   ecc=COUNT       uncorrectable errors that appear during the run
+//   KERNEL=wrong    the kernel's output has one bit flipped; KERNEL=idle: it writes nothing
+namespace fake {
+
+constexpr int multiprocessors = 10;
+constexpr int clock_khz = 1'500'000;
+/// So slow that a mebibyte makes a whole sample.
+constexpr int memory_clock_khz = 1000;
+constexpr int bus_bits = 1024;
+constexpr double memory_bytes_per_second = 0.9 * 2e3 * memory_clock_khz * bus_bits / 8;
+
+inline int setting(const std::string& name, int otherwise) {
+  const auto text = fault(name);
+  return text.empty() ? otherwise : std::stoi(text);
+}
+
+inline double speed() { return setting("speed", 100) / 100.0; }
+
+/// The GPU's clock, in seconds.
+double& gpu_time();
+inline void work_for(double seconds_at_full_speed) {
+  gpu_time() += seconds_at_full_speed / speed();
+}
+
+/// Runs one of the benchmarks' kernels on the CPU; false if there is none of that name.
+bool run_kernel(const std::string& name, std::size_t blocks, std::size_t threads, void** arguments);
+
+}  // namespace fake

@@ -1,0 +1,89 @@
+// cuBLASLt, inside the fake libcublas. It has kernels for tf32 and fp16 only, and A^T * B.
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "card.hpp"
+#include "gpu/cublas_lt.hpp"
+
+using namespace cudasmoke::gpu;
+
+namespace {
+
+struct Layout {
+  int type;
+  std::size_t side;
+};
+
+std::vector<float> unpack(const void* data, const Layout& layout) {
+  std::vector<float> values(layout.side * layout.side);
+  if (layout.type == lt::CUDA_R_32F)
+    std::memcpy(values.data(), data, values.size() * sizeof(float));
+  for (std::size_t i = 0; layout.type == lt::CUDA_R_16F && i < values.size(); ++i) {
+    const std::uint32_t half = static_cast<const std::uint16_t*>(data)[i];
+    values[i] = std::bit_cast<float>((half & 0x8000U) << 16U | (half & 0x7fffU) << 13U) * 0x1p112F;
+  }
+  return values;
+}
+
+std::uint16_t to_half(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value * 0x1p-112F);
+  return static_cast<std::uint16_t>((bits >> 16U & 0x8000U) | (bits >> 13U & 0x7fffU));
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+int cublasLtCreate(void**) { return 0; }
+int cublasLtDestroy(void*) { return 0; }
+int cublasLtMatmulDescCreate(void**, int, int) { return 0; }
+int cublasLtMatmulDescDestroy(void*) { return 0; }
+int cublasLtMatmulDescSetAttribute(void*, int, const void*, std::size_t) { return 0; }
+int cublasLtMatmulPreferenceCreate(void**) { return 0; }
+int cublasLtMatmulPreferenceDestroy(void*) { return 0; }
+int cublasLtMatmulPreferenceSetAttribute(void*, int, const void*, std::size_t) { return 0; }
+
+int cublasLtMatrixLayoutCreate(Layout** made, int type, std::size_t rows, std::size_t, long) {
+  *made = new Layout{type, rows};
+  return 0;
+}
+
+int cublasLtMatrixLayoutDestroy(Layout* doomed) {
+  delete doomed;
+  return 0;
+}
+
+int cublasLtMatmulAlgoGetHeuristic(void*, void*, const Layout* input, void*, void*, void*, void*,
+                                   int, void*, int* found) {
+  *found = 1;
+  return input->type == lt::CUDA_R_32F || input->type == lt::CUDA_R_16F
+             ? 0
+             : lt::CUBLAS_STATUS_NOT_SUPPORTED;
+}
+
+/// With the fault `flaky`, the fourth product has one bit wrong.
+int cublasLtMatmul(void*, void*, const void*, const void* a, const Layout* layout, const void* b,
+                   void*, const void*, const void*, void*, void* c, void*, const void*, void*,
+                   std::size_t, void*) {
+  FAKE_ENTER();
+  const auto left = unpack(a, *layout);
+  const auto right = unpack(b, *layout);
+  const auto n = layout->side;
+  for (std::size_t i = 0; i < n * n; ++i) {
+    float sum = 0;
+    for (std::size_t k = 0; k < n; ++k) sum += left[i % n * n + k] * right[i / n * n + k];
+    if (layout->type == lt::CUDA_R_32F) {
+      static_cast<float*>(c)[i] = sum;
+    } else {
+      static_cast<std::uint16_t*>(c)[i] = to_half(sum);
+    }
+  }
+  static int products = 0;
+  if (++products == 4 && fake::fault(__func__) == "flaky") static_cast<char*>(c)[8] ^= 1;
+  fake::work_for(0.05);
+  return 0;
+}
+}
+// NOLINTEND(readability-identifier-naming)

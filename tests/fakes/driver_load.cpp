@@ -1,0 +1,51 @@
+// The calls of libcuda.so.1 that only the benchmarks make.
+#include <cstdlib>
+#include <cstring>
+
+#include "card.hpp"
+
+namespace {
+
+/// Over a link of the first generation.
+int cross_link(const char* call, void* to, const void* from, std::size_t bytes) {
+  if (const int status = fake::enter(call); status != 0) return status;
+  if (fake::fault(call) != "idle") std::memcpy(to, from, bytes);
+  if (fake::fault(call) == "wrong") static_cast<char*>(to)[bytes - 1] ^= 1;
+  fake::gpu_time() += static_cast<double>(bytes) / (0.2e9 * fake::setting("width", 16));
+  return 0;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+int cuStreamWaitEvent(void*, void*, unsigned) { return 0; }
+int cuCtxEnablePeerAccess(void*, unsigned) { return 0; }
+
+int cuMemHostAlloc(void** memory, std::size_t bytes, unsigned) {
+  *memory = std::calloc(bytes, 1);
+  return 0;
+}
+
+int cuMemFreeHost(void* memory) {
+  std::free(memory);
+  return 0;
+}
+
+int cuMemcpyDtoDAsync_v2(void* to, const void* from, std::size_t bytes, void*) {
+  std::memcpy(to, from, bytes);
+  return 0;
+}
+
+int cuMemcpyHtoDAsync_v2(void* to, const void* from, std::size_t bytes, void*) {
+  return cross_link(__func__, to, from, bytes);
+}
+int cuMemcpyDtoHAsync_v2(void* to, const void* from, std::size_t bytes, void*) {
+  return cross_link(__func__, to, from, bytes);
+}
+int cuMemcpyPeerAsync(void* to, void*, const void* from, void*, std::size_t bytes, void*) {
+  return cross_link(__func__, to, from, bytes);
+}
+}
+// NOLINTEND(readability-identifier-naming)
