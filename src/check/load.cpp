@@ -77,7 +77,8 @@ Result<Record> check_and_load(const Options& options, const std::vector<Wanted>&
   double burn_seconds = 0;
   if (burn_for) {
     // What the check took counts. The least time still gives one pass of each load.
-    burn_seconds = std::max((*burn_for - (process::Clock::now() - started)).count(), 1e-3);
+    const process::Seconds left = *burn_for - (process::Clock::now() - started);
+    burn_seconds = std::max(left.count(), 1e-3);
   }
   Strings devices;
   for (const auto& stage : record->stages) add_once(devices, stage.device);

@@ -1,6 +1,4 @@
 // `cudasmoke bench` and cudasmoke-bench, end to end on fake cards.
-#include <filesystem>
-
 #include "bench/fake_card.hpp"
 
 namespace cudasmoke::test {
@@ -127,10 +125,9 @@ TEST(Bench, AHangBlocksTheRestOfThatGpuOnly) {
 }
 
 TEST(Bench, ABrokenLibraryBlocksOnlyItsCases) {
-  const FakeCard card;
-  std::filesystem::remove(card.lib + "/libcublas.so.42");
+  const FakeCard card("cublasSgemm_v2=wrong");
   const auto record = card.check({"bench", "fma.fp32", "gemm.fp32"});
-  EXPECT_THAT(codes_of(record), ElementsAre("library-missing"));
+  EXPECT_THAT(codes_of(record), ElementsAre("wrong-result"));
   EXPECT_THAT(case_of(record, "gemm.fp32").reason, HasSubstr("blocked by the matmul stage"));
   EXPECT_EQ(case_of(record, "fma.fp32").status, Status::passed);
   EXPECT_EQ(card.check({"bench", "fma.fp32"}).verdict, Verdict::passed);

@@ -4,7 +4,7 @@
 namespace cudasmoke::test {
 namespace {
 
-Record burn_on(const FakeCard& card) { return card.check({"burn", "--duration", "0.1s"}); }
+Record burn_on(const FakeCard& card) { return card.check({"burn", "--duration", "0.001s"}); }
 
 TEST(Burn, EvenTheShortestChecksAllOfItsMemoryAndSomeProducts) {
   const auto record = burn_on(FakeCard("", 2));
@@ -17,6 +17,12 @@ TEST(Burn, EvenTheShortestChecksAllOfItsMemoryAndSomeProducts) {
   EXPECT_GE(checked["burn.memory"], 2 * 8 * words);
   EXPECT_GT(checked["burn.tensor"], 0U);
   EXPECT_GT(checked["burn.fp32"], 0U);
+}
+
+TEST(Burn, ALongerOneEndsAndShowsItsRateOverTime) {
+  const auto done = FakeCard().run({"burn", "--duration", "0.03m"});
+  EXPECT_EQ(done.status, 0);
+  EXPECT_THAT(done.out, testing::ContainsRegex("[0-9] s +[0-9.]+ .FLOP/s +0 wrong"));
 }
 
 TEST(Burn, AFlippedBitIsFoundWithItsAddress) {
