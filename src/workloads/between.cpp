@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <cstdlib>
+
 #include "gpu/nccl.hpp"
 #include "workloads/operands.hpp"
 #include "workloads/prepare.hpp"
@@ -177,6 +179,11 @@ Prepared peer_copy(Rig& rig) {
 Prepared all_reduce(Rig& rig) try {
   require_whole_cards(rig);
   const auto ranks = static_cast<double>(rig.neighbours().size() + 1);
+  // Each rank's kernel waits for the others', which this one thread could then never launch.
+  const char* const blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+  if (ranks > 1 && blocking != nullptr && to_integer(blocking) != 0) {
+    throw Unavailable{"would deadlock under CUDA_LAUNCH_BLOCKING"};
+  }
   const auto bytes = size_between_gpus(rig);
   // Bus bandwidth, as nccl-tests gives it: what each link carries, whatever the number of ranks.
   const double crossings = ranks > 1 ? 2 * (ranks - 1) / ranks : 1;
