@@ -14,11 +14,15 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 # One translation unit a folder compiles the header-only dependencies once, not once a file.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each folder as one translation unit")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)  # A static library need not wait for those that it uses.
 
-# Designated initialisers leave out fields on purpose. GCC 12 sees overlap in std::string's
-# operator+ where there is none (GCC bug 105329).
+# Designated initialisers leave out fields on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
-                    -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+                    -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # False alarms inside system headers: GCC 12 in std::string's operator+, GCC 13 in fmt 9's bigint.
+  add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow)
+endif()
 if(CUDASMOKE_WERROR)
   add_compile_options(-Werror)
 endif()

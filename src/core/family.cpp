@@ -47,7 +47,7 @@ bool ships_with_toolkit(Family family) {
 }
 
 std::string toolkit_soname(std::string_view stem, const Version& release) {
-  const auto base = std::string(stem) + ".so";
+  auto base = std::string(stem) + ".so";
   if (!release) return base;
   auto suffix = release.first(release.major() <= 10 ? 2 : 1).text();
   if (stem.starts_with("libcublas") && release >= Version{10, 1}) suffix = release.first(1).text();
