@@ -6,6 +6,7 @@
 
 #include "check/plan.hpp"
 #include "check/worker.hpp"
+#include "probes/warm_up.hpp"
 
 namespace cudasmoke::check {
 namespace {
@@ -33,16 +34,24 @@ class Supervisor {
 
   GpuOutcome run() {
     while (!job_.stages.empty()) run_worker();
+    auto& stages = outcome_.stages;
+    const auto passed = [](const Stage& stage) { return stage.status == Status::passed; };
+    // A crash that does not come again is a crash all the same.
+    if (lost_warm_up_ && lost_warm_up_->code != 0 && std::ranges::all_of(stages, passed)) {
+      fail(stages.back(), *lost_warm_up_);
+    }
     return outcome_;
   }
 
  private:
   void run_worker() {
-    Worker worker(options_.program, job_, environment_);
+    auto job = job_;
+    if (lost_warm_up_) job.stages.resize(1);
+    Worker worker(options_.program, job, environment_);
     has_context_ = false;
     open_stage();
     bool in_stage = true;
-    while (auto event = worker.next(deadline_)) {
+    while (auto event = worker.next(deadline())) {
       if (auto* step = std::get_if<Step>(&*event)) {
         time_step(step->call == "dlopen" ? "dlopen " + name_of(step->library) : step->call);
       } else if (auto* progress = std::get_if<StageProgress>(&*event)) {
@@ -62,6 +71,11 @@ class Supervisor {
     } else if (!worker.ending().clean() && outcome_.stages.back().status == Status::passed) {
       fail(outcome_.stages.back(), worker.failure());
     }
+  }
+
+  /// A warm-up that hangs is done again as a stage, so it gets only a part of the time.
+  process::Clock::time_point deadline() const {
+    return step_ == probes::warm_up_step ? started_ + (deadline_ - started_) / 4 : deadline_;
   }
 
   bool take_facts(const Event& event) {
@@ -92,6 +106,10 @@ class Supervisor {
 
   /// The worker ended in the middle of a stage.
   void lose_stage(Failure failure) {
+    if (failure.step == probes::warm_up_step) {
+      lost_warm_up_ = std::move(failure);
+      return;
+    }
     if (family_of(failure.library) == Family::cupti && !job_.plan.cupti.empty()) {
       // CUPTI is our instrument, not what is being checked.
       job_.plan.cupti.clear();
@@ -126,6 +144,7 @@ class Supervisor {
   InventoryHook hook_;
   GpuOutcome outcome_;
 
+  std::optional<Failure> lost_warm_up_;
   bool has_context_ = false;
   Stage stage_;
   std::string step_;

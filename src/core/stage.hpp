@@ -87,6 +87,10 @@ struct Stage {
   std::uint64_t allocated_bytes = 0;  ///< the most GPU memory that we held at once
 };
 
+/// Such a failure has not touched the GPU.
+inline bool failed_to_load(const Failure& failure) {
+  return failure.kind == FailureKind::load || failure.kind == FailureKind::symbol;
+}
 /// The failure in one sentence that names the step and the library.
 std::string describe(const Failure& failure);
 /// Ends the stage with the status and the reason that follow from `failure`.

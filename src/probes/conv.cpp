@@ -206,6 +206,11 @@ gpu::Object cudnn_handle(const gpu::Session& session, const gpu::Cudnn& library)
   return handle;
 }
 
+bool cudnn_is_graph_only() {
+  const char* const configuration = std::getenv("CUDNN_LIB_CONFIG");
+  return configuration != nullptr && std::string_view(configuration) == "GRAPH_JIT_ONLY";
+}
+
 std::unique_ptr<Workload> legacy_conv(gpu::Session& session, const gpu::Cudnn& library,
                                       void* handle, const ConvProblem& problem) {
   return std::make_unique<LegacyConvolution>(session, library, handle, problem);

@@ -12,6 +12,9 @@ namespace cudasmoke::probes {
 /// A cuDNN handle that works on the session's stream.
 gpu::Object cudnn_handle(const gpu::Session& session, const gpu::Cudnn& library);
 
+/// Whether cuDNN 9 is configured to do without the parts behind its legacy calls.
+bool cudnn_is_graph_only();
+
 /// Through cudnnConvolutionForward.
 std::unique_ptr<Workload> legacy_conv(gpu::Session& session, const gpu::Cudnn& library,
                                       void* handle, const ConvProblem& problem);

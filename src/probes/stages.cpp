@@ -11,6 +11,7 @@
 #include "probes/conv.hpp"
 #include "probes/matmul.hpp"
 #include "probes/placement.hpp"
+#include "probes/warm_up.hpp"
 
 namespace cudasmoke::probes {
 namespace {
@@ -26,6 +27,17 @@ std::string stage_using(Family family) {
   return family == Family::cudnn || family == Family::nvrtc ? "conv" : "device";
 }
 
+/// Runs `action`, and gives back how it failed, if it did.
+template <class Action>
+std::optional<Failure> failure_in(Action action) {
+  try {
+    action();
+    return std::nullopt;
+  } catch (const gpu::Error& error) {
+    return error.failure;
+  }
+}
+
 /// What the stages of one worker share: the driver, the context, and the stage being written.
 class StageRunner {
  public:
@@ -37,33 +49,41 @@ class StageRunner {
 
  private:
   void connect();
+  void warm_libraries();
   void device();
   void matmul();
   void conv();
 
-  void load(const std::vector<ExtraLibrary>& libraries) const;
+  void load(const std::vector<ExtraLibrary>& libraries, const std::string& stage) const;
   /// Notes the version that a library gives for itself, and tells the parent what is mapped.
   void identify(const gpu::Library& library, const Version& version, const Version& cuda);
   void update_libraries();
   void log(Operation operation);
 
   const StageJob& job_;
-  const gpu::Journal& journal_;
+  bool muted_ = false;
+  gpu::Journal journal_;
   const Send& send_;
-  std::future<MatmulProblem> matmul_problem_;
-  std::future<ConvProblem> conv_problem_;
+  std::shared_future<MatmulProblem> matmul_problem_;
+  std::shared_future<ConvProblem> conv_problem_;
 
   std::optional<gpu::Driver> driver_;
   std::optional<Witness> witness_;
   std::optional<gpu::Session> session_;
   std::optional<Stage> blocker_;
   std::string uuid_;
+  WarmUp warm_up_;
   std::vector<MappedLibrary> identified_;
   Stage stage_;
 };
 
 StageRunner::StageRunner(const StageJob& job, const gpu::Journal& journal, const Send& send)
-    : job_(job), journal_(journal), send_(send), blocker_(job.blocker) {
+    : job_(job),
+      journal_([this, &journal](std::string_view library, std::string_view call) {
+        if (!muted_) journal(library, call);
+      }),
+      send_(send),
+      blocker_(job.blocker) {
   // The references are ready long before the driver has started. These threads run no NVIDIA
   // code, so a crash still belongs to the step that was announced last.
   const std::uint64_t seed = std::random_device{}();
@@ -89,6 +109,15 @@ void StageRunner::connect() {
   witness_.emplace(job_.plan, journal_);
   session_.emplace(driver, described);
   send_(GpuReady{});
+}
+
+void StageRunner::warm_libraries() {
+  journal_("cudasmoke", warm_up_step);
+  muted_ = true;
+  if (!failure_in([&] { load(job_.plan.before, "conv"); })) {
+    warm_up_ = warm_up(*session_, job_.plan, journal_, matmul_problem_.get(), conv_problem_.get());
+  }
+  muted_ = false;
 }
 
 void StageRunner::device() {
@@ -132,10 +161,7 @@ void StageRunner::conv() {
   if (!version) throw cudnn.error(FailureKind::call, "cudnnGetVersion", "returned 0");
   identify(cudnn, version, built_for(cudnn.cudnnGetCudartVersion));
 
-  // In this configuration cuDNN is installed without the parts behind its legacy calls.
-  const char* const configuration = std::getenv("CUDNN_LIB_CONFIG");
-  const bool graph_only = version.major() >= 9 && configuration != nullptr &&
-                          std::string_view(configuration) == "GRAPH_JIT_ONLY";
+  const bool graph_only = version.major() >= 9 && cudnn_is_graph_only();
   // Releases after 9 may drop the legacy calls and the parts that hold them.
   const auto presence = version.major() <= 9 ? gpu::Presence::required : gpu::Presence::optional;
   for (const auto& part : cudnn_parts(version.major())) {
@@ -148,7 +174,7 @@ void StageRunner::conv() {
   if (!session_) return;
 
   const auto handle = cudnn_handle(*session_, cudnn);
-  const auto problem = conv_problem_.get();
+  const auto& problem = conv_problem_.get();
   if (legacy) {
     log(witness_->observe(*session_, *legacy_conv(*session_, cudnn, handle.get(), problem)));
   }
@@ -157,9 +183,9 @@ void StageRunner::conv() {
   }
 }
 
-void StageRunner::load(const std::vector<ExtraLibrary>& libraries) const {
+void StageRunner::load(const std::vector<ExtraLibrary>& libraries, const std::string& stage) const {
   for (const auto& library : libraries) {
-    if (library.stage != stage_.name || gpu::is_loaded(library.name)) continue;
+    if (library.stage != stage || gpu::is_loaded(library.name)) continue;
     const gpu::Library opened(library.path, journal_);
   }
 }
@@ -188,17 +214,6 @@ void StageRunner::log(Operation operation) {
   stage_.kernels.insert(stage_.kernels.end(), operation.kernels.begin(), operation.kernels.end());
   stage_.operations.push_back(std::move(operation));
   update_libraries();
-}
-
-/// Runs `action`, and gives back how it failed, if it did.
-template <class Action>
-std::optional<Failure> failure_in(Action action) {
-  try {
-    action();
-    return std::nullopt;
-  } catch (const gpu::Error& error) {
-    return error.failure;
-  }
 }
 
 Stage StageRunner::run(const std::string& name) {
@@ -231,9 +246,13 @@ Stage StageRunner::run(const std::string& name) {
   }
   // Without a GPU the body still loads its libraries: their faults are causes of their own.
   auto failure = failure_in([&] {
-    load(job_.plan.before);
+    load(job_.plan.before, name);
+    if (name == "matmul" && session_ && contains(job_.stages, "conv")) warm_libraries();
     (this->*entry.body)();
-    load(job_.plan.after);
+    load(job_.plan.after, name);
+    for (const auto& wrong : warm_up_.wrong_results) {
+      if (stage_using(family_of(wrong.library)) == name) throw gpu::Error(wrong);
+    }
   });
   if (failure && failure->kind == FailureKind::call && session_) {
     failure_in([&] { failure->free_bytes = session_->free_bytes(); });
@@ -248,7 +267,8 @@ Stage StageRunner::run(const std::string& name) {
   } else {
     stage_.status = Status::passed;
   }
-  if (session_) stage_.allocated_bytes = session_->peak_allocated_bytes();
+  if (session_)
+    stage_.allocated_bytes = std::max(session_->peak_allocated_bytes(), warm_up_.allocated_bytes);
   update_libraries();
   send_(stage_);
   return stage_;
@@ -260,9 +280,7 @@ void run_stages(const StageJob& job, const gpu::Journal& journal, const Send& se
   StageRunner runner(job, journal, send);
   for (const auto& name : job.stages) {
     const auto stage = runner.run(name);
-    const bool at_load = stage.failure && (stage.failure->kind == FailureKind::load ||
-                                           stage.failure->kind == FailureKind::symbol);
-    if (stage.failure && !at_load && runner.has_context()) break;
+    if (stage.failure && !failed_to_load(*stage.failure) && runner.has_context()) break;
   }
 }
 

@@ -117,6 +117,20 @@ TEST(Breakage, ACrashAfterTheLastResultStillCounts) {
   EXPECT_EQ(stage_of(install.check(), "conv").status, Status::crashed);
 }
 
+TEST(Breakage, WhatGoesWrongOnlyInTheWarmUpStillCounts) {
+  FakeInstall install;
+  install.environment["FAKE_THREAD_FAULTS"] = "cudnnBackendExecute=wrong";
+  EXPECT_THAT(codes_of(install.check()), testing::ElementsAre("wrong-result"));
+  install.environment["FAKE_THREAD_FAULTS"] = "cublasSgemm_v2=sigbus";
+  EXPECT_EQ(stage_of(install.check(), "conv").status, Status::crashed);
+}
+
+TEST(Breakage, MemoryForOnlyOneLibraryAtATimeIsEnough) {
+  FakeInstall install;
+  install.environment["FAKE_THREAD_FAULTS"] = "cublasCreate_v2=3";
+  EXPECT_EQ(install.check().verdict, Verdict::passed);
+}
+
 TEST(Breakage, AFifoNamedLikeALibraryIsNeverOpened) {
   const FakeInstall install;
   const auto path = install.lib + "/libcudnn.so.9";

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 
 #include "card.hpp"
@@ -41,7 +42,8 @@ void log(const std::string& line) {
 }
 
 std::string fault(const std::string& call) {
-  const char* const all = std::getenv("FAKE_FAULTS");
+  const bool in_warm_up = gettid() != getpid() && std::getenv("FAKE_THREAD_FAULTS") != nullptr;
+  const char* const all = std::getenv(in_warm_up ? "FAKE_THREAD_FAULTS" : "FAKE_FAULTS");
   std::istringstream entries(all != nullptr ? all : "");
   for (std::string entry; std::getline(entries, entry, ',');) {
     if (!entry.starts_with(call + "=")) continue;
@@ -69,6 +71,8 @@ int enter(const std::string& call) {
 }
 
 void deliver(const std::string& call, std::vector<float> values, void* output) {
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
   const auto kind = fault(call);
   if (kind == "wrong") values.back() += 0.05F;
   if (kind == "nan") values[values.size() / 2] = std::nanf("");
