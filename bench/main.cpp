@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cstdio>
 #include <filesystem>
 
 #include "bench/suite.hpp"
@@ -12,7 +13,7 @@ namespace {
 enum Exit { passed = 0, failed = 1, usage = 2, inconclusive = 3 };
 
 Exit give_up(Exit status, const std::string& why) {
-  fmt::print(stderr, "cudasmoke-bench: {}\n", printable(why));
+  std::fprintf(stderr, "cudasmoke-bench: %s\n", printable(why).c_str());
   return status;
 }
 

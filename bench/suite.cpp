@@ -53,7 +53,6 @@ Suite::Suite(Record checked) : record_(std::move(checked)) {
       const auto body = [this, &entry, device = devices[position]](benchmark::State& state) {
         run(state, entry, device);
       };
-      // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it.
       benchmark::RegisterBenchmark(name.c_str(), body)
           ->UseManualTime()
           ->Unit(benchmark::kMicrosecond);

@@ -76,7 +76,7 @@ std::string health_text(const Health& health) {
                                 *after > *before ? fmt::format(" (+{})", *after - *before) : ""));
   };
   add("ECC corrected", &ErrorCounters::ecc_corrected);
-  add("ECC uncorrected", &ErrorCounters::ecc_uncorrected);
+  add("uncorrected", &ErrorCounters::ecc_uncorrected);
   add("rows remapped", &ErrorCounters::rows_remapped_corrected);
   add("after data loss", &ErrorCounters::rows_remapped_uncorrected);
   add("PCIe replays", &ErrorCounters::pcie_replays);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <cstdlib>
 
 #include "gpu/cublas_lt.hpp"
 #include "probes/matmul.hpp"
@@ -88,7 +89,7 @@ class Gemm : public probes::Workload {
   std::vector<Spot> spots_;
 };
 
-/// A * B^T in fp32 and A * B in fp64: on Hopper each is 5% faster than the other layout.
+/// A * B^T in fp32 and A * B in fp64: the faster layouts on Hopper, by about 5%.
 template <class T>
 class ClassicGemm : public Gemm {
  public:
@@ -213,8 +214,13 @@ void require_support(Rig& rig, const GemmKind& kind) {
 }  // namespace
 
 Prepared gemm(Rig& rig, Precision precision) {
-  const auto kind = kind_of(precision);
+  auto kind = kind_of(precision);
   require_support(rig, kind);
+  // Set to 1, it moves plain fp32 products onto the tensor cores, with their rounding.
+  const char* const tf32 = std::getenv("NVIDIA_TF32_OVERRIDE");
+  if (precision == Precision::fp32 && tf32 != nullptr && to_integer(tf32) != 0) {
+    kind.tolerance_log2 = kind_of(Precision::tf32).tolerance_log2;
+  }
   const auto wanted = gemm_size(rig.gpu(), precision);
   // Two operands, the result, and as much again for the workspace or burn's copy of the result.
   const auto size = fit(wanted, 128, rig.room(), [&](auto side) {
