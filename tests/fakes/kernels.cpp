@@ -64,7 +64,7 @@ void read(const Launch& launch) {
   const auto tiles = launch.get<unsigned>(1);
   auto* const any_wrong = launch.get<unsigned*>(3);
   for (std::size_t block = 0; block < launch.blocks; ++block) {
-    any_wrong[block] = block >= tiles ? any_wrong[block % tiles]
+    any_wrong[block] = block >= tiles ? any_wrong[block - tiles]
                                       : differences(launch.get<Word*>(0), block * tile_quads,
                                                     tile_quads, {.seed = launch.get<Word>(2)})
                                                 .wrong != 0;
