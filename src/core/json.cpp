@@ -79,12 +79,49 @@ Result<Variant> unpack(std::string_view bytes) {
   }
 }
 
-/// Copying and comparing JSON values recurses, so depth is limited while parsing.
-Json parse_shallow(std::string_view text) {
-  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > 32) throw FormatError("it is nested more than 32 levels deep");
+/// Copying a JSON value recurses, and an ordered object looks its keys up one by one. So depth and
+/// width are limited, in a pass that builds nothing.
+class ShapeLimits : public Json::json_sax_t {
+ public:
+  bool start_object(std::size_t /*size*/) override { return open(); }
+  bool start_array(std::size_t /*size*/) override { return open(); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+  bool key(std::string& /*name*/) override {
+    if (++keys_.back() > 1000) throw FormatError("an object in it has more than 1000 keys");
     return true;
-  });
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(std::int64_t /*value*/) override { return true; }
+  bool number_unsigned(std::uint64_t /*value*/) override { return true; }
+  bool number_float(double /*value*/, const std::string& /*text*/) override { return true; }
+  bool string(std::string& /*value*/) override { return true; }
+  bool binary(Json::binary_t& /*value*/) override { return true; }
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
+    return false;  // The real parse reports it.
+  }
+
+ private:
+  bool open() {
+    if (keys_.size() == 32) throw FormatError("it is nested more than 32 levels deep");
+    keys_.push_back(0);
+    return true;
+  }
+  bool close() {
+    keys_.pop_back();
+    return true;
+  }
+
+  std::vector<int> keys_;
+};
+
+Json parse_shallow(std::string_view text) {
+  ShapeLimits limits;
+  Json::sax_parse(text, &limits);
+  return Json::parse(text);
 }
 
 }  // namespace
@@ -107,6 +144,9 @@ Result<Record> record_from_json(std::string_view text) {
     }
     for (const char* key : {"host", "time", "verdict", "facts", "stages"}) {
       if (!json.contains(key)) return Problem{fmt::format("it has no \"{}\" key", key)};
+    }
+    if (json["stages"].size() > most_stages) {
+      return Problem{fmt::format("it has more than {} stages", most_stages)};
     }
     return json.get<Record>();
   } catch (const Json::exception& error) {

@@ -11,6 +11,7 @@
 namespace cudasmoke {
 
 inline constexpr std::size_t largest_record_bytes = std::size_t{32} << 20U;
+inline constexpr std::size_t most_stages = 4096;
 
 std::string record_to_json(const Record& record);
 Result<Record> record_from_json(std::string_view text);

@@ -117,7 +117,9 @@ constexpr auto driver_table = std::to_array<Page>({
      "\"out of memory\", CUBLAS_STATUS_NOT_INITIALIZED or CUDNN_STATUS_INTERNAL_ERROR. Neither "
      "says that the install is broken, so the verdict is inconclusive.\n\n"
      "nvidia-smi shows who holds the GPU. Wait, or choose another. The mode Prohibited admits "
-     "nobody and is an error; `nvidia-smi -c DEFAULT` lifts it."},
+     "nobody and is an error; `nvidia-smi -c DEFAULT` lifts it.\n\n"
+     "During `bench` and `burn`, any other process on the GPU is enough: the figures would be "
+     "those of a shared card, so none is judged."},
     {"address-space-limited", "A limit on virtual memory stops CUDA",
      "CUDA reserves many gigabytes of addresses at start, without using them. Under `ulimit -v` "
      "that fails as \"out of memory\" on an idle GPU, or a library fails with \"failed to map "

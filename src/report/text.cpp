@@ -48,7 +48,8 @@ void put_stage(Page& page, const Record& record, const Stage& stage) {
   } else if (stage.status == Status::blocked) {
     // The reason goes on to repeat the failure that stands just above.
     const auto subject = subject_of(stage);
-    page.line("{}{}", subject.empty() ? "" : subject + " loads; ",
+    page.line("{}{}",
+              subject.empty() ? "" : subject + (stage.name == "nvcc" ? " compiles; " : " loads; "),
               stage.reason.substr(0, stage.reason.find(':')));
   } else {
     page.line("{}", stage.reason);

@@ -27,6 +27,8 @@ install_test(matmul cudasmoke-test-matmul)
 install_test(conv cudasmoke-test-conv)
 install_test(timings cudasmoke-bench --benchmark_min_time=0.05
   "--benchmark_filter=^(launch|memory\\.copy|memory\\.memcpy|gemm\\.fp32|conv\\.5x5)")
+# A sound install whose driver is too old for our own kernels: our limit, not its fault.
+set_tests_properties(install.timings PROPERTIES SKIP_RETURN_CODE 3)
 
 configure_file("${PROJECT_SOURCE_DIR}/cmake/explain_failure.cmake" "${PROJECT_BINARY_DIR}" COPYONLY)
 file(WRITE "${PROJECT_BINARY_DIR}/CTestCustom.cmake"

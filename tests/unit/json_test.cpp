@@ -33,6 +33,13 @@ TEST(Json, SaysWhatIsWrongWithARecord) {
               HasSubstr("stages: status: unknown value \"fine\""));
 }
 
+TEST(Json, ARecordOfAbsurdShapeIsRefused) {
+  EXPECT_THAT(problem_with(with_stages("[" + join(Strings(200000, "{}"), ",") + "]")),
+              HasSubstr("more than 4096 stages"));
+  EXPECT_THAT(problem_with("{" + join(Strings(1001, "\"a\":1"), ",") + "}"),
+              HasSubstr("more than 1000 keys"));
+}
+
 TEST(Json, AStageWithoutAStatusHasNotPassedAndNewKeysAreIgnored) {
   const auto record = record_from_json(with_stages(R"([{"name":"conv","from_the_future":1}])"));
   ASSERT_TRUE(record);
