@@ -1,4 +1,4 @@
-# Compiler settings, and the two functions that the folders declare their targets with.
+# Compiler settings, and the functions that the folders declare their targets with.
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -37,6 +37,18 @@ function(cudasmoke_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_library(cudasmoke_${name} STATIC ${ARG_SOURCES})
   target_link_libraries(cudasmoke_${name} PUBLIC ${ARG_USES})
+endfunction()
+
+# cudasmoke_embed(TARGET PATH) links the bytes of, say, page.js into the target. They begin at the
+# symbol cudasmoke_page_js, and end at cudasmoke_page_js_end, which is a NUL.
+function(cudasmoke_embed target path)
+  cmake_path(GET path FILENAME name)
+  string(MAKE_C_IDENTIFIER "cudasmoke_${name}" symbol)
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${symbol}.cpp")
+  configure_file("${PROJECT_SOURCE_DIR}/cmake/embed.cpp.in" "${source}" @ONLY)
+  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${path}"
+                                                     SKIP_UNITY_BUILD_INCLUSION ON)
+  target_sources(${target} PRIVATE "${source}")
 endfunction()
 
 # cudasmoke_self_test(NAME SOURCES ... USES ...) makes test-NAME. Only `ctest -C self` runs it, so

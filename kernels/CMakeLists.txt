@@ -5,15 +5,6 @@ cudasmoke_library(kernels)
 target_include_directories(cudasmoke_kernels PUBLIC "${PROJECT_SOURCE_DIR}")
 set_target_properties(cudasmoke_kernels PROPERTIES UNITY_BUILD OFF)
 
-function(embed path)
-  cmake_path(GET path FILENAME name)
-  string(MAKE_C_IDENTIFIER "cudasmoke_${name}" symbol)
-  configure_file(embed.cpp.in ${symbol}.cpp @ONLY)
-  set(source "${CMAKE_CURRENT_BINARY_DIR}/${symbol}.cpp")
-  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${path}")
-  target_sources(cudasmoke_kernels PRIVATE "${source}")
-endfunction()
-
 # Uncompressed, because a driver cannot unpack what a newer nvcc has packed.
 function(fat_binary name)
   set(fatbin "${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin")
@@ -25,10 +16,10 @@ function(fat_binary name)
             -o "${fatbin}" "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu"
     DEPENDS ${name}.cu ${ARGN}
     COMMAND_EXPAND_LISTS VERBATIM)
-  embed("${fatbin}")
+  cudasmoke_embed(cudasmoke_kernels "${fatbin}")
 endfunction()
 
-embed("${CMAKE_CURRENT_SOURCE_DIR}/add.ptx")
+cudasmoke_embed(cudasmoke_kernels "${CMAKE_CURRENT_SOURCE_DIR}/add.ptx")
 fat_binary(add)
 fat_binary(conv5x5 conv5x5.hpp)
 fat_binary(arithmetic numbers.hpp patterns.hpp)

@@ -20,7 +20,9 @@ struct Options {
   /// The cudasmoke program, which is executed again as each worker.
   std::string program = "/proc/self/exe";
   Environment environment = process::current_environment();
+  std::string directory;  ///< where the work runs; empty: here
   Target target;
+  int pid = 0;        ///< the process whose environment, directory and interpreter are checked
   Strings stages;     ///< empty: those that the target uses
   Strings selection;  ///< of GPUs; empty: all
   Strings also_needed;

@@ -80,8 +80,7 @@ Result<Record> check_and_load(const Options& options, const std::vector<Wanted>&
     const process::Seconds left = *burn_for - (process::Clock::now() - started);
     burn_seconds = std::max(left.count(), 1e-3);
   }
-  Strings devices;
-  for (const auto& stage : record->stages) add_once(devices, stage.device);
+  const auto devices = record->devices();
 
   Load load;
   std::vector<Metric> metrics;

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/io.hpp"
+#include "process/find_program.hpp"
 
 namespace cudasmoke::cli {
 namespace {
@@ -19,14 +20,15 @@ struct CommandRow {
   const char* options;  ///< which of those that not every command takes
 };
 
-constexpr const char* every_format = "text json junit markdown";
-constexpr const char* check_options = "--device --stages --timeout --prefix --program";
+constexpr const char* every_format = "text json junit markdown prometheus html";
+constexpr const char* check_options =
+    "--device --stages --timeout --prefix --program --python --pid";
 
-constexpr std::array<CommandRow, 8> command_rows{{
+constexpr std::array<CommandRow, 14> command_rows{{
     {Command::check, "check", "Run the stages on every visible GPU and diagnose (the default)",
      every_format, check_options},
     {Command::devices, "devices", "Describe each GPU and which can reach which", every_format,
-     "--device --timeout --prefix --program"},
+     "--device --timeout --prefix --program --python --pid"},
     {Command::libs, "libs", "Show which copy of each library loads, why, and every other copy",
      every_format, check_options},
     {Command::env, "env", "Print shell lines that repair this shell: eval \"$(cudasmoke env)\"",
@@ -38,6 +40,17 @@ constexpr std::array<CommandRow, 8> command_rows{{
      every_format, check_options},
     {Command::burn, "burn", "Test memory, then check every result under sustained load",
      every_format, check_options},
+    {Command::diff, "diff", "Show what differs between two saved records", "text json", ""},
+    {Command::compat, "compat", "Say which versions go together, and what fits this machine",
+     "text json", "--device --timeout --prefix --python"},
+    {Command::trace, "trace", "Run a command, and say which GPU ran its kernels, or that none did",
+     "text json", ""},
+    {Command::nightly, "nightly", "Check, measure, store the record and judge it against the past",
+     every_format, check_options},
+    {Command::accept, "accept", "Take a node's present speed and GPUs as its new baseline", "text",
+     "--device"},
+    {Command::report, "report", "Compare the nodes and nights that `nightly` has stored",
+     "text json prometheus html", ""},
 }};
 
 constexpr const char* help_footer =
@@ -51,7 +64,9 @@ struct Typed {
   std::string stages;
   std::string prefix;
   std::string program;
+  std::string python;
   std::string duration = "60";
+  std::string silence = "36h";
   double timeout = check::Options{}.timeout.count();
 };
 
@@ -71,7 +86,9 @@ void declare_options(CLI::App& app, Arguments& arguments, Typed& typed) {
   app.add_option("-o,--output", arguments.output, "Write the result to a file")->type_name("FILE");
   app.add_option("--device", typed.devices, "GPUs by index or UUID, such as 0,2 (default: all)")
       ->type_name("LIST");
-  app.add_option("--stages", typed.stages, "Of device,matmul,conv,nvcc (default: all but nvcc)")
+  app.add_option(
+         "--stages", typed.stages,
+         "Of device,matmul,conv,nvcc and, with --python, the frameworks (default: all but nvcc)")
       ->type_name("LIST");
   app.add_option("--timeout", typed.timeout, "The longest that one stage may take")
       ->type_name("SECONDS")
@@ -79,11 +96,67 @@ void declare_options(CLI::App& app, Arguments& arguments, Typed& typed) {
   auto* prefix = app.add_option("--prefix", typed.prefix, "Check this toolkit or environment")
                      ->check(CLI::ExistingDirectory.description(""))
                      ->type_name("DIR");
-  app.add_option("--program", typed.program, "Check the libraries that this program would load")
-      ->check(CLI::ExistingFile.description(""))
-      ->type_name("FILE")
-      ->excludes(prefix);
+  auto* program =
+      app.add_option("--program", typed.program, "Check the libraries that this program would load")
+          ->check(CLI::ExistingFile.description(""))
+          ->type_name("FILE")
+          ->excludes(prefix);
+  app.add_option("--python", typed.python, "Check this Python environment and its frameworks")
+      ->type_name("INTERPRETER")
+      ->excludes(prefix, program);
+  app.add_option("--pid", arguments.check.pid, "Check with the environment of this process")
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
+      ->type_name("PID");
   app.add_flag("-v,--verbose", arguments.verbose, "Add the placement log, timings and notes");
+}
+
+void declare_compat(CLI::App& compat, Arguments& arguments) {
+  compat.add_option("FRAMEWORK", arguments.words, "A framework, and then a version of it")
+      ->expected(0, 2);
+  const auto version = [&](const char* name, Version& value, const char* help) {
+    const auto read = [name, &value](const std::string& text) {
+      value = Version::parse(text);
+      if (!value || text.find_first_not_of("0123456789.") != std::string::npos) {
+        throw CLI::ValidationError(name, text + " is not a version: digits and dots");
+      }
+    };
+    compat.add_option_function<std::string>(name, read, help)->type_name("VERSION");
+  };
+  auto& machine = arguments.described;
+  version("--driver", machine.driver, "Describe a machine: its driver, such as 535.104.05");
+  version("--cuda", machine.cuda, "Its CUDA toolkit, such as 12.4");
+  version("--cudnn", machine.cudnn, "Its cuDNN, such as 9.1");
+  version("--compute-capability", machine.capability, "Its GPU, such as 8.6");
+  version("--python-version", machine.python, "Its Python, such as 3.12");
+}
+
+void declare_fleet(CLI::App& app, Arguments& arguments, Typed& typed) {
+  auto& fleet = arguments.fleet;
+  auto* nightly = app.get_subcommand("nightly");
+  auto* accept = app.get_subcommand("accept");
+  auto* report = app.get_subcommand("report");
+  for (auto* command : {nightly, accept}) {
+    command->add_option("--dir", fleet.folder, "The folder of records")
+        ->type_name("DIR")
+        ->required();
+    command->add_option("--node", fleet.node, "The node's name (default: this host's)")
+        ->type_name("NAME");
+    command->add_option("CASE", arguments.words, "Only these, as for bench (default: all)")
+        ->delimiter(',');
+  }
+  nightly->add_option("--textfile", fleet.textfile, "Also write Prometheus metrics to this file")
+      ->type_name("FILE");
+  accept->add_option("--reason", fleet.reason, "Why, for the report")->type_name("TEXT");
+  report->add_option("DIR", fleet.folder, "The folder of records")->required();
+  report->add_option("--nights", fleet.nights, "How far back the trends go")
+      ->check(CLI::Range(1, 3660).description(""))
+      ->type_name("COUNT")
+      ->capture_default_str();
+  report->add_option("--silence", typed.silence, "Flag a node with no record for this long")
+      ->type_name("TIME")
+      ->capture_default_str();
+  report->add_option("--now", fleet.now, "Report as of this time, such as 2026-12-25T08:00:00Z")
+      ->type_name("TIME");
 }
 
 void declare_commands(CLI::App& app, Arguments& arguments, Typed& typed) {
@@ -111,6 +184,12 @@ void declare_commands(CLI::App& app, Arguments& arguments, Typed& typed) {
       ->add_option("--duration", typed.duration, "How long: 90, 90s, 10m or 2h")
       ->type_name("TIME")
       ->capture_default_str();
+  app.get_subcommand("diff")
+      ->add_option("RECORD", arguments.words, "The earlier record, then the later one")
+      ->expected(2)
+      ->required();
+  declare_compat(*app.get_subcommand("compat"), arguments);
+  declare_fleet(app, arguments, typed);
 }
 
 std::optional<Problem> read_lists(const CLI::App& app, const Typed& typed,
@@ -120,8 +199,11 @@ std::optional<Problem> read_lists(const CLI::App& app, const Typed& typed,
   if (app.count("--stages") != 0 && options.stages.empty()) return Problem{"--stages is empty"};
   if (app.count("--device") != 0 && options.selection.empty()) return Problem{"--device is empty"};
   for (const auto& name : options.stages) {
-    if (!contains(default_stages(), name) && name != "nvcc") {
-      return Problem{fmt::format("--stages: {} is not device, matmul, conv or nvcc", name)};
+    if (!contains(default_stages(), name) && name != "nvcc" &&
+        !contains(framework_stages(), name)) {
+      return Problem{
+          fmt::format("--stages: {} is not device, matmul, conv or nvcc, nor a framework ({})",
+                      name, join(framework_stages(), ", "))};
     }
   }
   if (options.selection == Strings{"all"}) options.selection.clear();
@@ -134,8 +216,10 @@ std::optional<Problem> read_lists(const CLI::App& app, const Typed& typed,
   return std::nullopt;
 }
 
-Result<process::Seconds> read_duration(const std::string& text) {
-  const std::map<std::string, double> units{{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}};
+Result<process::Seconds> read_duration(const char* option, const std::string& text,
+                                       std::chrono::hours most) {
+  const std::map<std::string, double> units{
+      {"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
   const auto digits = std::min(text.find_first_not_of("0123456789."), text.size());
   const auto unit = units.find(text.substr(digits));
   double number = 0;
@@ -143,8 +227,9 @@ Result<process::Seconds> read_duration(const std::string& text) {
       std::from_chars(text.data(), text.data() + digits, number).ptr == text.data() + digits;
   const process::Seconds duration(read && unit != units.end() ? number * unit->second : 0);
 
-  if (duration.count() > 0 && duration <= std::chrono::hours(72)) return duration;
-  return Problem{"--duration must be a time such as 90, 10m or 2h, more than 0 and at most 72h"};
+  if (duration.count() > 0 && duration <= most) return duration;
+  return Problem{fmt::format("{} must be a time such as 90, 10m or 2h, more than 0 and at most {}h",
+                             option, most.count())};
 }
 
 std::optional<Problem> interpret(const CLI::App& app, const Typed& typed, Arguments& arguments) {
@@ -163,9 +248,12 @@ std::optional<Problem> interpret(const CLI::App& app, const Typed& typed, Argume
   if (!(typed.timeout > 0 && typed.timeout <= 86400)) {
     return Problem{"--timeout must be more than 0 and at most 86400 seconds"};
   }
-  const auto duration = read_duration(typed.duration);
+  const auto duration = read_duration("--duration", typed.duration, std::chrono::hours(72));
   if (!duration) return duration.error();
   arguments.duration = *duration;
+  const auto silence = read_duration("--silence", typed.silence, std::chrono::hours(87600));
+  if (!silence) return silence.error();
+  arguments.fleet.silence = *silence;
   if (arguments.list && typed.format != "text") return Problem{"bench --list prints only text"};
   arguments.format = position_in<Format>(split(every_format, " "), typed.format);
   arguments.shell = position_in<Shell>(shell_names(), typed.shell);
@@ -173,6 +261,11 @@ std::optional<Problem> interpret(const CLI::App& app, const Typed& typed, Argume
   if (const auto path = typed.prefix + typed.program; !path.empty()) {
     arguments.check.target = {typed.prefix.empty() ? TargetKind::program : TargetKind::prefix,
                               std::filesystem::absolute(path).string()};
+  }
+  if (app.count("--python") != 0) {
+    const auto interpreter = process::find_program(typed.python, arguments.check.environment);
+    if (!interpreter) return Problem{"--python: " + interpreter.error().message};
+    arguments.check.target = {TargetKind::python, *interpreter};
   }
   return read_lists(app, typed, arguments.check);
 }

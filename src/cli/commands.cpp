@@ -5,10 +5,12 @@
 #include "cli/io.hpp"
 #include "core/json.hpp"
 #include "diagnose/diagnose.hpp"
+#include "history/findings.hpp"
 #include "judge/judge.hpp"
+#include "publish/publish.hpp"
+#include "session/findings.hpp"
 
 namespace cudasmoke::cli {
-namespace {
 
 Result<Record> load_record(const std::string& path) {
   const auto bytes = read_input(path, largest_record_bytes);
@@ -19,9 +21,13 @@ Result<Record> load_record(const std::string& path) {
                                path == "-" ? "standard input" : path, record.error().message)};
   }
   diagnose::conclude(*record);
+  session::conclude(*record);
   judge::conclude(*record);
+  history::conclude(*record);
   return record;
 }
+
+namespace {
 
 Result<Record> record_for(const Arguments& arguments) {
   if (arguments.command == Command::show) return load_record(arguments.record);
@@ -33,17 +39,25 @@ Result<Record> record_for(const Arguments& arguments) {
   return run_check(options);
 }
 
+ExitStatus record_command(const Arguments& arguments) {
+  const auto record = record_for(arguments);
+  if (!record) return complain(record.error());
+  return deliver(arguments, render(arguments, *record), status_of(record->verdict));
+}
+
+}  // namespace
+
 std::string render(const Arguments& arguments, const Record& record) {
   if (arguments.format == Format::json) return record_to_json(record);
   if (arguments.format == Format::junit) return report::junit(record);
   if (arguments.format == Format::markdown) return report::markdown(record);
+  if (arguments.format == Format::prometheus) return publish::prometheus(record);
+  if (arguments.format == Format::html) return publish::html(record);
   const auto style = style_for(arguments);
   if (arguments.command == Command::devices) return report::devices_text(record, style);
   if (arguments.command == Command::libs) return report::libraries_text(record, style);
   return report::check_text(record, style);
 }
-
-}  // namespace
 
 ExitStatus status_of(Verdict verdict) {
   if (verdict == Verdict::passed) return ExitStatus::passed;
@@ -59,12 +73,26 @@ Result<Record> run_check(check::Options options) {
 
 ExitStatus run_command(const Arguments& arguments) {
   if (const auto problem = check_output(arguments)) return complain(*problem);
-  if (arguments.command == Command::explain) return explain_command(arguments);
-  if (arguments.command == Command::env) return env_command(arguments);
-  if (arguments.list) return list_cases_command(arguments);
-  const auto record = record_for(arguments);
-  if (!record) return complain(record.error());
-  return deliver(arguments, render(arguments, *record), status_of(record->verdict));
+  switch (arguments.command) {
+    case Command::explain:
+      return explain_command(arguments);
+    case Command::env:
+      return env_command(arguments);
+    case Command::diff:
+      return diff_command(arguments);
+    case Command::compat:
+      return compat_command(arguments);
+    case Command::trace:
+      return trace_command(arguments);
+    case Command::nightly:
+      return nightly_command(arguments);
+    case Command::accept:
+      return accept_command(arguments);
+    case Command::report:
+      return report_command(arguments);
+    default:
+      return arguments.list ? list_cases_command(arguments) : record_command(arguments);
+  }
 }
 
 }  // namespace cudasmoke::cli

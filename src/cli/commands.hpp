@@ -6,11 +6,22 @@ namespace cudasmoke::cli {
 
 ExitStatus run_command(const Arguments& arguments);
 
+/// A saved record, diagnosed again. "-" is standard input.
+Result<Record> load_record(const std::string& path);
+/// The record in the format that the arguments ask for.
+std::string render(const Arguments& arguments, const Record& record);
+
 /// `check::run`, with progress on a terminal.
 Result<Record> run_check(check::Options options);
 
 ExitStatus explain_command(const Arguments& arguments);
 ExitStatus env_command(const Arguments& arguments);
+ExitStatus diff_command(const Arguments& arguments);
+ExitStatus compat_command(const Arguments& arguments);
+ExitStatus trace_command(const Arguments& arguments);
+ExitStatus nightly_command(const Arguments& arguments);
+ExitStatus accept_command(const Arguments& arguments);
+ExitStatus report_command(const Arguments& arguments);
 
 /// `bench` or `burn`, with progress on a terminal.
 Result<Record> run_load_command(const Arguments& arguments);

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/io.hpp"
 #include "diagnose/explain.hpp"
+#include "history/findings.hpp"
 #include "judge/judge.hpp"
 #include "report/findings.hpp"
 
@@ -70,7 +71,7 @@ void put_causes_here(report::Page& page, const Answer& answer) {
   if (!any) {
     page.line("The check of this shell found none of them; its verdict is: {}.",
               word(answer.here->verdict));
-    page.line("If the error came from one program or environment, add --program or --prefix.");
+    page.line("If the error came from elsewhere, add --python, --pid, --program or --prefix.");
   }
   page.line("`cudasmoke explain CODE` says more about each.");
 }
@@ -103,11 +104,18 @@ bool looks_like_code(const std::string& text) {
          text.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos;
 }
 
+std::vector<const diagnose::Page*> every_page() {
+  std::vector<const diagnose::Page*> pages;
+  for (const auto table : {std::span(diagnose::catalogue()), judge::pages(), history::pages()}) {
+    for (const auto& page : table) pages.push_back(&page);
+  }
+  return pages;
+}
+
 Result<Answer> answer_for(const Arguments& arguments) {
   Answer answer;
   if (arguments.words.empty()) {
-    for (const auto& page : diagnose::catalogue()) answer.reading.suspects.push_back({&page});
-    for (const auto& page : judge::pages()) answer.reading.suspects.push_back({&page});
+    for (const auto* page : every_page()) answer.reading.suspects.push_back({page});
     return answer;
   }
   const bool piped = arguments.words == Strings{"-"};
@@ -115,8 +123,8 @@ Result<Answer> answer_for(const Arguments& arguments) {
   if (!text) return text.error();
   const auto trimmed = trim(*text);
   if (trimmed.empty()) return Problem{"there is no text to explain"};
-  for (const auto* page : {diagnose::page_for(trimmed), judge::page_for(trimmed)}) {
-    if (page == nullptr) continue;
+  for (const auto* page : every_page()) {
+    if (page->code != trimmed) continue;
     return Answer{.reading = {.suspects = {{page}}}, .whole_pages = true};
   }
   answer.reading = diagnose::read_log(*text);

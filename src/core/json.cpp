@@ -3,8 +3,12 @@
 #include <fmt/format.h>
 
 #include "core/json_bench.hpp"
+#include "core/json_history.hpp"
 #include "core/json_host.hpp"
 #include "core/json_mapping.hpp"
+#include "core/json_python.hpp"
+#include "core/json_session.hpp"
+#include "core/json_trace.hpp"
 
 namespace cudasmoke {
 
@@ -33,10 +37,10 @@ CUDASMOKE_JSON_STRUCT(Finding, code, severity, summary, evidence, fix, stages, d
 CUDASMOKE_JSON_STRUCT(Trial, change, cured, passed, remaining, all_passed)
 CUDASMOKE_JSON_STRUCT(Facts, target, environment, system, pci, kernel_module, modules_on_disk,
                       device_nodes, kernel_log, nvml, driver_cuda, gpus, libraries, toolchain,
-                      search, unresponsive)
+                      search, unresponsive, python, workplace)
 CUDASMOKE_JSON_STRUCT(Load, cases, health, timeline)
 CUDASMOKE_JSON_STRUCT(Record, schema, version, host, time, verdict, duration_ns, findings, stages,
-                      metrics, load, trials, facts)
+                      metrics, load, trace, history, trials, facts)
 
 CUDASMOKE_JSON_STRUCT(HostJob, task, environment, target, also_needed, avoid)
 CUDASMOKE_JSON_STRUCT(ExtraLibrary, stage, name, path)

@@ -11,8 +11,10 @@
 namespace cudasmoke {
 
 /// Whose view of the libraries is checked.
-enum class TargetKind { system, prefix, program };
-constexpr auto names_of(TargetKind /*unused*/) { return std::array{"system", "prefix", "program"}; }
+enum class TargetKind { system, prefix, program, python };
+constexpr auto names_of(TargetKind /*unused*/) {
+  return std::array{"system", "prefix", "program", "python"};
+}
 
 struct Target {
   TargetKind kind = TargetKind::system;

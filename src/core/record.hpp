@@ -10,9 +10,13 @@
 #include "core/fact.hpp"
 #include "core/finding.hpp"
 #include "core/gpu.hpp"
+#include "core/history.hpp"
 #include "core/libraries.hpp"
 #include "core/machine.hpp"
+#include "core/python.hpp"
+#include "core/session.hpp"
 #include "core/stage.hpp"
+#include "core/trace.hpp"
 
 namespace cudasmoke {
 
@@ -39,6 +43,8 @@ struct Facts {
   Fact<Toolchain> toolchain;
   Fact<Search> search;
   Fact<Strings> unresponsive;  ///< paths whose file system did not answer
+  Fact<Python> python;
+  Fact<Workplace> workplace;
 };
 
 /// Everything about one run: enough to diagnose and render it on another machine.
@@ -52,12 +58,20 @@ struct Record {
   Facts facts;
   std::vector<Stage> stages;
   std::vector<Metric> metrics;
-  std::optional<Load> load;  ///< of `bench` and `burn`
+  std::optional<Load> load;        ///< of `bench` and `burn`
+  std::optional<Trace> trace;      ///< of `trace`
+  std::optional<History> history;  ///< of `nightly`
   std::vector<Trial> trials;
   std::vector<Finding> findings;
 
   const Gpu* gpu(const std::string& uuid) const {
     return first_where(facts.gpus.or_empty(), [&](const Gpu& entry) { return entry.uuid == uuid; });
+  }
+  /// The UUIDs of the stages, in order and each once.
+  Strings devices() const {
+    Strings uuids;
+    for (const auto& stage : stages) add_once(uuids, stage.device);
+    return uuids;
   }
 };
 

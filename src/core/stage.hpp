@@ -15,6 +15,11 @@ namespace cudasmoke {
 /// The stages that run unless others are asked for, in order.
 inline Strings default_stages() { return {"device", "matmul", "conv"}; }
 
+/// The stages that `--python` adds, each where that framework is installed.
+inline Strings framework_stages() {
+  return {"torch", "tensorflow", "jax", "cupy", "onnxruntime", "ctranslate2"};
+}
+
 enum class Status { passed, failed, crashed, timed_out, blocked, skipped };
 constexpr auto names_of(Status /*unused*/) {
   return std::array{"passed", "failed", "crashed", "timed-out", "blocked", "skipped"};

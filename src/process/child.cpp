@@ -107,7 +107,9 @@ Child::Child(const Command& command) {
     dup2(printed.writer.get(), STDOUT_FILENO);
     dup2(printed.writer.get(), STDERR_FILENO);
     dup2(channel.writer.get(), channel_descriptor);
-    execve(argv[0], argv.data(), envp.data());
+    if (command.directory.empty() || chdir(command.directory.c_str()) == 0) {
+      execve(argv[0], argv.data(), envp.data());
+    }
     write_all(STDERR_FILENO, complaint);
     _exit(127);
   }

@@ -29,6 +29,7 @@ struct Command {
   Strings arguments;  ///< the first is the program's path
   Environment environment;
   std::string input;
+  std::string directory;  ///< empty: ours
 };
 
 struct Ending {

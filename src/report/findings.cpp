@@ -28,7 +28,7 @@ void put_finding(Page& page, const Record& record, const Finding& finding) {
       .put(": ")
       .put(finding.summary, Tone::strong)
       .end_line();
-  if (!finding.devices.empty() && devices_of(record).size() > 1) {
+  if (!finding.devices.empty() && record.devices().size() > 1) {
     Strings labels;
     for (const auto& uuid : finding.devices) labels.push_back(gpu_label(record, uuid));
     page.paragraph(margin("on"), listed(labels));

@@ -139,7 +139,7 @@ std::string load_verdict_reason(const Record& record) {
   const auto cases = load_cases(record);
   const auto passed = std::ranges::count(cases, Status::passed, &Stage::status);
   const auto errors = std::ranges::count(record.findings, Severity::error, &Finding::severity);
-  const auto gpus = devices_of(record).size();
+  const auto gpus = record.devices().size();
   const auto measured = fmt::format("{} of {} cases measured", passed, cases.size());
   if (errors != 0) return fmt::format("{} error{}, {}", errors, errors == 1 ? "" : "s", measured);
   if (record.verdict == Verdict::passed)

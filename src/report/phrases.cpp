@@ -28,12 +28,6 @@ std::string gpu_label(const Record& record, const std::string& uuid) {
   return uuid.empty() ? "no GPU" : uuid;
 }
 
-Strings devices_of(const Record& record) {
-  Strings uuids;
-  for (const auto& stage : record.stages) add_once(uuids, stage.device);
-  return uuids;
-}
-
 Version driver_version(const Record& record) {
   for (const auto& stage : record.stages) {
     for (const auto& library : stage.libraries) {
@@ -113,7 +107,7 @@ std::string verdict_reason(const Record& record) {
   }
   if (record.stages.empty()) return "nothing was tested";
   if (record.verdict == Verdict::passed) {
-    return fmt::format("{} on {}", listed(names), counted(devices_of(record).size(), "GPU"));
+    return fmt::format("{} on {}", listed(names), counted(record.devices().size(), "GPU"));
   }
   const auto errors = std::count_if(record.findings.begin(), record.findings.end(),
                                     [](const auto& f) { return f.severity == Severity::error; });

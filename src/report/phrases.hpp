@@ -13,8 +13,6 @@ std::string duration_text(std::uint64_t nanoseconds);
 std::string version_text(const Version& version);
 /// "GPU 3", or "no GPU" for a stage that reached none.
 std::string gpu_label(const Record& record, const std::string& uuid);
-/// The UUIDs of the stages, in order and each once.
-Strings devices_of(const Record& record);
 /// The version of the driver that ran, or failing that of the kernel module.
 Version driver_version(const Record& record);
 /// "cuDNN 9.14.0": the library that the stage is about; empty if it was never mapped.

@@ -1,7 +1,9 @@
 #include "report/findings.hpp"
+#include "report/frameworks.hpp"
 #include "report/metrics.hpp"
 #include "report/phrases.hpp"
 #include "report/report.hpp"
+#include "report/workplace.hpp"
 
 namespace cudasmoke::report {
 namespace {
@@ -70,8 +72,10 @@ std::string check_text(const Record& record, const Style& style) {
   Page page(style);
   if (style.verbose)
     page.line("cudasmoke {} on {} at {}", record.version, record.host, record.time);
+  put_workplace(page, record);
   put_target(page, record);
-  for (const auto& uuid : devices_of(record)) {
+  put_frameworks(page, record);
+  for (const auto& uuid : record.devices()) {
     put_gpu_heading(page, record, uuid);
     for (const auto& stage : record.stages) {
       if (stage.device == uuid) put_stage(page, record, stage);

@@ -16,4 +16,7 @@ foreach(name elf fatbin ld_cache record text version)
   add_dependencies(fuzzers fuzz-${name})
 endforeach()
 
-add_subdirectory(../diagnose diagnose)
+# Each of these declares its fuzz targets when CUDASMOKE_FUZZ is set.
+foreach(folder diagnose python session trace history)
+  add_subdirectory(../${folder} ${folder})
+endforeach()

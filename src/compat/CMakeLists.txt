@@ -1,0 +1,1 @@
+add_library(cudasmoke_compat INTERFACE)

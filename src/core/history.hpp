@@ -1,0 +1,9 @@
+#pragma once
+
+namespace cudasmoke {
+
+struct History {
+  int runs = 0;
+};
+
+}  // namespace cudasmoke

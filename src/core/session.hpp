@@ -1,0 +1,9 @@
+#pragma once
+
+namespace cudasmoke {
+
+struct Workplace {
+  int pid = 0;
+};
+
+}  // namespace cudasmoke

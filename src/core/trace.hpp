@@ -1,0 +1,9 @@
+#pragma once
+
+namespace cudasmoke {
+
+struct Trace {
+  int status = 0;
+};
+
+}  // namespace cudasmoke

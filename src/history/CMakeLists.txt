@@ -1,0 +1,1 @@
+cudasmoke_library(history SOURCES findings.cpp USES cudasmoke_core)

@@ -1,0 +1,9 @@
+#include "history/findings.hpp"
+
+namespace cudasmoke::history {
+
+void conclude(Record& /*record*/) {}
+
+std::span<const diagnose::Page> pages() { return {}; }
+
+}  // namespace cudasmoke::history

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "report/page.hpp"
+
+namespace cudasmoke::report {
+
+void put_workplace(Page& page, const Record& record);
+
+}  // namespace cudasmoke::report

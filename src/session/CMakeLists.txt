@@ -1,0 +1,1 @@
+cudasmoke_library(session SOURCES findings.cpp USES cudasmoke_diagnose cudasmoke_host)
