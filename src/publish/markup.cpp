@@ -1,0 +1,91 @@
+#include "publish/markup.hpp"
+
+#include "report/phrases.hpp"
+
+extern "C" const char cudasmoke_page_css[], cudasmoke_copy_js[];
+
+namespace cudasmoke::publish {
+
+std::string escaped(std::string_view text) {
+  std::string safe;
+  for (const char c : printable(text)) {
+    if (mentions("&<>\"'", std::string_view(&c, 1))) {
+      safe += fmt::format("&#{};", static_cast<int>(c));
+    } else {
+      safe += c;
+    }
+  }
+  return safe;
+}
+
+Html badge(const std::string& word) {
+  return markup(R"(<span class="badge {0}">{0}</span>)", word);
+}
+
+Html table(const Strings& headings, const std::vector<std::vector<Html>>& rows) {
+  if (rows.empty()) return {};
+  Html head;
+  for (const auto& heading : headings) head += markup("<th>{}</th>", heading);
+  Html body;
+  for (const auto& row : rows) {
+    Html cells;
+    for (const auto& cell : row) cells += markup("<td>{}</td>", cell);
+    body += markup("<tr>{}</tr>\n", cells);
+  }
+  return markup(
+      "<div class=\"scroll\" tabindex=\"0\"><table><thead><tr>{}</tr></thead>\n"
+      "<tbody>{}</tbody></table></div>\n",
+      head, body);
+}
+
+Html labelled_list(const Strings& rows) {
+  constexpr std::size_t longest_term = 24;
+  Html items;
+  for (const auto& row : rows) {
+    const auto colon = row.find(": ");
+    const bool labelled = colon <= longest_term;
+    items += markup("<dt>{}</dt>", labelled ? row.substr(0, colon) : "");
+    for (const auto& part : lines(labelled ? row.substr(colon + 2) : row)) {
+      items += markup("<dd>{}</dd>", part);
+    }
+  }
+  return rows.empty() ? Html{} : markup("<dl>{}</dl>\n", items);
+}
+
+Html fix_html(const Fix& fix) {
+  if (fix.text.empty() && fix.commands.empty()) return {};
+  Html commands;
+  for (const auto& command : fix.commands) commands += markup("{}\n", command);
+  if (!fix.commands.empty()) {
+    commands = markup(R"(<div class="commands"><pre tabindex="0">{}</pre></div><small>{}</small>)",
+                      commands, report::trial_text(fix));
+  }
+  return markup("<dl class=\"fix\"><dt>fix</dt><dd>{}{}</dd></dl>\n", fix.text, commands);
+}
+
+Html finding_card(const Finding& finding, const Html& body) {
+  return markup("<article class=\"{}\"><h3>{} <code>{}</code> <span>{}</span></h3>\n{}</article>\n",
+                word(finding.severity), badge(word(finding.severity)), finding.code,
+                finding.summary, body);
+}
+
+std::string document(const std::string& title, const Html& body) {
+  constexpr const char* form = R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{}</title>
+<style>{}</style>
+</head>
+<body>
+{}<script>{}</script>
+</body>
+</html>
+)";
+  return markup(form, title, Html{cudasmoke_page_css}, body, Html{cudasmoke_copy_js}).source;
+}
+
+}  // namespace cudasmoke::publish

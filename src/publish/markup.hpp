@@ -1,0 +1,47 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/finding.hpp"
+
+namespace cudasmoke::publish {
+
+/// Finished HTML. Any other string that meets `markup` is text, and is escaped.
+struct Html {
+  std::string source;
+
+  Html& operator+=(const Html& more) {
+    source += more.source;
+    return *this;
+  }
+};
+
+/// Safe between tags and inside a quoted attribute.
+std::string escaped(std::string_view text);
+inline const std::string& escaped(const Html& finished) { return finished.source; }
+inline std::size_t escaped(std::size_t number) { return number; }
+
+template <class... Parts>
+Html markup(const char* form, const Parts&... parts) {
+  return {fmt::format(fmt::runtime(form), escaped(parts)...)};
+}
+
+/// A word in the colour that page.css gives it: a verdict, a severity, a status or a rating.
+Html badge(const std::string& word);
+/// Nothing if there are no rows.
+Html table(const Strings& headings, const std::vector<std::vector<Html>>& rows);
+/// Rows of "label: text".
+Html labelled_list(const Strings& rows);
+/// The advice, and its commands with a button that copies them.
+Html fix_html(const Fix& fix);
+/// A card with the finding's headline, and `body` below it.
+Html finding_card(const Finding& finding, const Html& body);
+
+/// A whole page, whose policy lets the browser fetch nothing.
+std::string document(const std::string& title, const Html& body);
+
+}  // namespace cudasmoke::publish
