@@ -1,1 +1,1 @@
-cudasmoke_library(history SOURCES findings.cpp USES cudasmoke_core)
+cudasmoke_library(history SOURCES findings.cpp setup.cpp time.cpp USES cudasmoke_core)
