@@ -24,7 +24,7 @@ constexpr Seconds tool_limit{2};
 Facts inspect_host(const Options& options, HostJob& job, Seconds patience, int attempts) {
   Facts facts;
   for (int attempt = 0; attempt < attempts; ++attempt) {
-    Worker worker(options.program, job, options.environment);
+    Worker worker(options.program, job, options.environment, options.directory);
     bool started = false;
     while (auto event = worker.next(process::in(started ? patience : options.timeout))) {
       started = true;
@@ -47,7 +47,7 @@ Fact<Nvml> ask_nvml(const Options& options, const Libraries& libraries) {
     return library->chosen ? Fact<Nvml>::unreadable(library->name + " " + library->chosen->problem)
                            : Fact<Nvml>::absent();
   }
-  Worker worker(options.program, NvmlJob{}, options.environment);
+  Worker worker(options.program, NvmlJob{}, options.environment, options.directory);
   const auto deadline = process::in(std::min(nvml_limit, options.timeout));
   std::optional<Fact<Nvml>> answer;
   while (const auto event = worker.next(deadline)) {
@@ -64,7 +64,8 @@ std::string printed_by(const Strings& arguments, const Environment& environment)
 
 /// modinfo reads the module whichever way the distribution has compressed it.
 void ask_modinfo(ModulesOnDisk& modules) {
-  const auto text = printed_by({"/usr/bin/env", "modinfo", "nvidia"},
+  if (modules.path.empty()) return;
+  const auto text = printed_by({"/usr/bin/env", "modinfo", modules.path},
                                {{"PATH", "/usr/sbin:/sbin:/usr/bin:/bin"}});
   modules.version = Version::parse(trim(after(text, "\nversion:")));
   modules.open = mentions(text, "Dual MIT/GPL");

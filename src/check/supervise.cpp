@@ -47,7 +47,7 @@ class Supervisor {
   void run_worker() {
     auto job = job_;
     if (lost_warm_up_) job.stages.resize(1);
-    Worker worker(options_.program, job, environment_);
+    Worker worker(options_.program, job, environment_, options_.directory);
     has_context_ = false;
     open_stage();
     bool in_stage = true;

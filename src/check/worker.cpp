@@ -4,8 +4,9 @@
 
 namespace cudasmoke::check {
 
-Worker::Worker(const std::string& program, const Job& job, const Environment& environment)
-    : child_({{program, worker_argument}, environment, encode(job)}) {}
+Worker::Worker(const std::string& program, const Job& job, const Environment& environment,
+               const std::string& directory)
+    : child_({{program, worker_argument}, environment, encode(job), directory}) {}
 
 std::optional<Event> Worker::next(process::Clock::time_point deadline) {
   // What does not decode is a library writing to a descriptor that is not its own. Whatever that

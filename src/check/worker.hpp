@@ -17,7 +17,8 @@ inline constexpr const char* worker_argument = "--internal-worker";
 /// The parent's side of one worker.
 class Worker {
  public:
-  Worker(const std::string& program, const Job& job, const Environment& environment);
+  Worker(const std::string& program, const Job& job, const Environment& environment,
+         const std::string& directory = "");
 
   /// The next event, or nothing once the worker has ended. At `deadline` it is killed.
   std::optional<Event> next(process::Clock::time_point deadline);

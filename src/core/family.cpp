@@ -1,10 +1,17 @@
 #include "core/family.hpp"
 
+#include <map>
+
 namespace cudasmoke {
 
 std::string stem_of(std::string_view library) {
   const auto name = name_of(library);
-  return name.substr(0, name.find(".so"));
+  const auto stem = name.substr(0, name.find(".so"));
+  // auditwheel adds eight hexadecimal digits to the name of each library that it bundles.
+  const auto dash = stem.rfind('-');
+  const bool hashed =
+      dash != std::string::npos && stem.size() - dash == 9 && to_integer(stem.substr(dash + 1), 16);
+  return stem.substr(0, hashed ? dash : std::string::npos);
 }
 
 Version suffix_of(std::string_view library) {
@@ -56,6 +63,15 @@ std::string toolkit_soname(std::string_view stem, const Version& release) {
     if (stem == "libcupti") suffix = release.first(2).text();
     const bool before_11_2 = release.size() > 1 && release.minor() < 2;
     if (stem == "libnvrtc") suffix = before_11_2 ? release.first(2).text() : "11.2";
+  }
+  // From CUDA 10.1 on these are numbered apart from the toolkit. The columns are CUDA 10 to 13.
+  const std::map<std::string_view, std::array<int, 4>> own_numbers{
+      {"libcufft", {10, 10, 11, 12}},
+      {"libcurand", {10, 10, 10, 10}},
+      {"libcusolver", {10, release == Version{11, 0} ? 10 : 11, 11, 12}},
+      {"libcusparse", {10, 11, 12, 12}}};
+  if (own_numbers.contains(stem) && release >= Version{10, 1}) {
+    suffix = std::to_string(own_numbers.at(stem).at(std::min(release.major(), 13) - 10));
   }
   return base + "." + suffix;
 }

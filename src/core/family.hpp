@@ -19,7 +19,7 @@ constexpr auto names_of(Family /*unused*/) {
 
 inline constexpr const char* driver_soname = "libcuda.so.1";
 
-/// "libcudnn" for "/usr/lib/libcudnn.so.9.1.0".
+/// "libcudnn" for "/usr/lib/libcudnn.so.9.1.0", and for a wheel's "libcudnn-74a4c495.so.9.1.0".
 std::string stem_of(std::string_view library);
 /// 9.1.0 for "/usr/lib/libcudnn.so.9.1.0".
 Version suffix_of(std::string_view library);
@@ -42,6 +42,10 @@ struct CudnnPart {
 };
 /// The parts that every release of this major has. Later releases add optional ones.
 std::vector<CudnnPart> cudnn_parts(int major);
+/// Whether this value of CUDNN_LIB_CONFIG leaves cuDNN 9 only its graph API.
+inline bool is_graph_only(std::string_view configuration) {
+  return configuration == "GRAPH_JIT_ONLY";
+}
 /// Whether any build of this cuDNN major exists for CUDA `release`.
 bool cudnn_fits(int major, const Version& release);
 /// The newest cuDNN major that was built for CUDA `release`.

@@ -42,7 +42,7 @@ CUDASMOKE_JSON_STRUCT(Load, cases, health, timeline)
 CUDASMOKE_JSON_STRUCT(Record, schema, version, host, time, verdict, duration_ns, findings, stages,
                       metrics, load, trace, history, trials, facts)
 
-CUDASMOKE_JSON_STRUCT(HostJob, task, environment, target, also_needed, avoid)
+CUDASMOKE_JSON_STRUCT(HostJob, task, environment, target, also_needed, avoid, python, mapped)
 CUDASMOKE_JSON_STRUCT(ExtraLibrary, stage, name, path)
 CUDASMOKE_JSON_STRUCT(LoadPlan, driver, runtime, cublas, cudnn, cupti, cupti_note, before, after)
 CUDASMOKE_JSON_STRUCT(StageJob, plan, stages, selection, blocker)

@@ -26,6 +26,9 @@ struct HostJob {
   Target target;
   Strings also_needed;  ///< sonames that a pasted error mentions
   Strings avoid;        ///< paths that did not answer before
+  Python python;        ///< what the interpreter of a Python target says of itself
+  /// By framework, the libraries that it was seen to work with.
+  std::map<std::string, Strings> mapped;
 };
 
 /// A library that a stage loads itself, if no other library has by then.

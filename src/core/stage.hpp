@@ -20,6 +20,9 @@ inline Strings framework_stages() {
   return {"torch", "tensorflow", "jax", "cupy", "onnxruntime", "ctranslate2"};
 }
 
+/// The stage that checks this library, if it is one of cuBLAS or cuDNN, or compiles for cuDNN.
+std::string stage_using(std::string_view library, const std::string& otherwise = "device");
+
 enum class Status { passed, failed, crashed, timed_out, blocked, skipped };
 constexpr auto names_of(Status /*unused*/) {
   return std::array{"passed", "failed", "crashed", "timed-out", "blocked", "skipped"};
@@ -48,15 +51,15 @@ struct Kernel {
 };
 
 /// How we know where an operation ran.
-enum class Evidence { cupti, events };
-constexpr auto names_of(Evidence /*unused*/) { return std::array{"cupti", "events"}; }
+enum class Evidence { cupti, events, framework };
+constexpr auto names_of(Evidence /*unused*/) { return std::array{"cupti", "events", "framework"}; }
 
 /// One entry of the placement log.
 struct Operation {
   std::string name;
   std::string placement;  ///< GPU index, name and PCI address
   Evidence evidence = Evidence::events;
-  std::string evidence_note;  ///< why CUPTI was not used
+  std::string evidence_note;  ///< why CUPTI was not used, or what the framework says
   std::uint64_t elements = 0;
   double max_error = 0;  ///< largest |result - reference| / sum of |terms|
   double tolerance = 0;  ///< in the same measure

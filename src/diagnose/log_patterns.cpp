@@ -1,7 +1,6 @@
 #include "diagnose/log_patterns.hpp"
 
 #include <array>
-#include <utility>
 
 namespace cudasmoke::diagnose {
 namespace {
@@ -286,39 +285,10 @@ constexpr auto noise_patterns = std::to_array<std::string_view>({
     "nvidia & taints kernel|tainting kernel",
 });
 
-constexpr auto numbered_statuses = std::to_array<std::pair<int, std::string_view>>({
-    {2, "CUDA_ERROR_OUT_OF_MEMORY"},
-    {3, "CUDA_ERROR_NOT_INITIALIZED"},
-    {34, "CUDA_ERROR_STUB_LIBRARY"},
-    {35, "cudaErrorInsufficientDriver"},
-    {36, "cudaErrorCallRequiresNewerDriver"},
-    {46, "CUDA_ERROR_DEVICE_UNAVAILABLE"},
-    {100, "CUDA_ERROR_NO_DEVICE"},
-    {101, "CUDA_ERROR_INVALID_DEVICE"},
-    {209, "CUDA_ERROR_NO_BINARY_FOR_GPU"},
-    {214, "CUDA_ERROR_ECC_UNCORRECTABLE"},
-    {218, "CUDA_ERROR_INVALID_PTX"},
-    {221, "CUDA_ERROR_JIT_COMPILER_NOT_FOUND"},
-    {222, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION"},
-    {223, "CUDA_ERROR_JIT_COMPILATION_DISABLED"},
-    {304, "CUDA_ERROR_OPERATING_SYSTEM"},
-    {802, "CUDA_ERROR_SYSTEM_NOT_READY"},
-    {803, "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH"},
-    {804, "CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE"},
-    {999, "CUDA_ERROR_UNKNOWN"},
-});
-
 }  // namespace
 
 std::span<const LogPattern> log_patterns() { return error_patterns; }
 
 std::span<const std::string_view> harmless_patterns() { return noise_patterns; }
-
-std::string_view status_name(int number) {
-  for (const auto& [known, name] : numbered_statuses) {
-    if (known == number) return name;
-  }
-  return {};
-}
 
 }  // namespace cudasmoke::diagnose

@@ -23,7 +23,5 @@ std::span<const std::string_view> harmless_patterns();
 /// A phrase that the reader adds to each line which says that one of NVIDIA's libraries did not
 /// load.
 inline constexpr std::string_view nvidia_library_mark = "<nvidia library>";
-/// The name of a status of the driver API or the runtime, if a pattern knows it; otherwise empty.
-std::string_view status_name(int number);
 
 }  // namespace cudasmoke::diagnose

@@ -1,4 +1,5 @@
 #include "core/family.hpp"
+#include "core/status_names.hpp"
 #include "diagnose/explain.hpp"
 #include "diagnose/log_patterns.hpp"
 #include "diagnose/phrases.hpp"
@@ -76,6 +77,14 @@ Strings libraries_named_in(std::string_view line) {
     if (suffix || !has_versioned) add_once(names, suffix ? bare + "." + suffix.text() : bare);
   }
   return names;
+}
+
+/// Empty for a number that is no status of the driver API or the runtime, and for 1, which in a log
+/// is far more often an exit status.
+std::string_view status_name(int number) {
+  if (number == 1) return {};
+  const auto name = driver_status_name(number);
+  return name.empty() ? runtime_status_name(number) : name;
 }
 
 /// The CUDA status in "error 803", "code=35(...)", "returned 100" or a bare "803"; 0 if none.

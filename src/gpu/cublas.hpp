@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
+#include "core/status_names.hpp"
 #include "gpu/library.hpp"
-#include "gpu/status_names.hpp"
 
 namespace cudasmoke::gpu {
 

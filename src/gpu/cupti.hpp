@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/status_names.hpp"
 #include "gpu/library.hpp"
-#include "gpu/status_names.hpp"
 
 namespace cudasmoke::gpu {
 

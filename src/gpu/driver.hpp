@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/status_names.hpp"
 #include "gpu/library.hpp"
-#include "gpu/status_names.hpp"
 
 namespace cudasmoke::gpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/status_names.hpp"
 #include "gpu/library.hpp"
-#include "gpu/status_names.hpp"
 
 namespace cudasmoke::gpu {
 

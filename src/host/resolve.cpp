@@ -21,11 +21,6 @@ struct Demand {
   const Answer* opener = nullptr;  ///< the library that calls dlopen; null for a stage
 };
 
-std::string stage_for(std::string_view name, const std::string& otherwise) {
-  const auto family = family_of(name);
-  return family == Family::cublas ? "matmul" : family == Family::cudnn ? "conv" : otherwise;
-}
-
 /// Lower is more pressing.
 auto urgency(const Resolution& resolution) {
   const auto stages = default_stages();
@@ -117,8 +112,8 @@ bool Resolver::start_program() {
   for (const auto& request : linked_) {
     const auto* parent = request.cause ? libraries_.named(request.cause->resolution.name) : nullptr;
     record(*request.answer, {.needed_by = parent ? parent->name : program.path,
-                             .stage = stage_for(request.answer->resolution.name,
-                                                parent ? parent->stage : "device")});
+                             .stage = stage_using(request.answer->resolution.name,
+                                                  parent ? parent->stage : "device")});
   }
   libraries_.program_missing_symbols = loader_.program()->missing_symbols.value();
   program.gpu_code = gpu_code(loader_.program()->library);
@@ -203,8 +198,7 @@ void Resolver::open_cudnn_parts(const Answer& cudnn) {
     return &open(name, {"conv", need, &opener}, spellings);
   };
 
-  const bool jit_only =
-      major >= 9 && variable(environment_, "CUDNN_LIB_CONFIG") == "GRAPH_JIT_ONLY";
+  const bool jit_only = major >= 9 && is_graph_only(variable(environment_, "CUDNN_LIB_CONFIG"));
   std::map<std::string, const Answer*> parts{{"", &cudnn}};
   for (const auto& part : cudnn_parts(major)) {
     const auto* opener = parts[part.opened_by];
@@ -266,7 +260,7 @@ void Resolver::open_mentioned(const std::string& name) {
       is_part ? fmt::format("{}.so.{}", stem_of(name), suffix_of(name).major()) : name;
   const auto* known = libraries_.named(soname);
   if (known && known->need == Need::required) return;
-  open(soname, {stage_for(soname, "device")});
+  open(soname, {stage_using(soname)});
   // A stage would settle for another release. Whoever wrote the log did not.
   for (auto& entry : libraries_.resolutions) {
     if (entry.name == soname) entry.needed_by = "the program that wrote the log";

@@ -1,5 +1,6 @@
 #include "probes/conv.hpp"
 
+#include "core/family.hpp"
 #include "gpu/backend.hpp"
 #include "kernels/conv5x5.hpp"
 #include "kernels/images.hpp"
@@ -208,7 +209,7 @@ gpu::Object cudnn_handle(const gpu::Session& session, const gpu::Cudnn& library)
 
 bool cudnn_is_graph_only() {
   const char* const configuration = std::getenv("CUDNN_LIB_CONFIG");
-  return configuration != nullptr && std::string_view(configuration) == "GRAPH_JIT_ONLY";
+  return configuration != nullptr && is_graph_only(configuration);
 }
 
 std::unique_ptr<Workload> legacy_conv(gpu::Session& session, const gpu::Cudnn& library,

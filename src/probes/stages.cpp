@@ -22,11 +22,6 @@ Version built_for(const gpu::Function<std::size_t()>& ask) {
   return ask ? Version::from_cuda(static_cast<int>(ask.attempt())) : Version{};
 }
 
-std::string stage_using(Family family) {
-  if (family == Family::cublas) return "matmul";
-  return family == Family::cudnn || family == Family::nvrtc ? "conv" : "device";
-}
-
 /// Runs `action`, and gives back how it failed, if it did.
 template <class Action>
 std::optional<Failure> failure_in(Action action) {
@@ -199,7 +194,7 @@ void StageRunner::identify(const gpu::Library& library, const Version& version,
 void StageRunner::update_libraries() {
   stage_.libraries.clear();
   for (auto& mapped : gpu::mapped_libraries()) {
-    if (stage_using(family_of(mapped.name)) != stage_.name) continue;
+    if (stage_using(mapped.name) != stage_.name) continue;
     for (const auto& known : identified_) {
       if (stem_of(known.name) != stem_of(mapped.name)) continue;
       if (known.version) mapped.version = known.version;
@@ -251,7 +246,7 @@ Stage StageRunner::run(const std::string& name) {
     (this->*entry.body)();
     load(job_.plan.after, name);
     for (const auto& wrong : warm_up_.wrong_results) {
-      if (stage_using(family_of(wrong.library)) == name) throw gpu::Error(wrong);
+      if (stage_using(wrong.library) == name) throw gpu::Error(wrong);
     }
   });
   if (failure && failure->kind == FailureKind::call && session_) {

@@ -1,9 +1,9 @@
-#include "gpu/status_names.hpp"
+#include "core/status_names.hpp"
 
 #include <initializer_list>
 #include <utility>
 
-namespace cudasmoke::gpu {
+namespace cudasmoke {
 namespace {
 
 std::string_view look_up(int status,
@@ -144,4 +144,4 @@ std::string_view nvml_status_name(int status) {
                           {999, "NVML_ERROR_UNKNOWN"}});
 }
 
-}  // namespace cudasmoke::gpu
+}  // namespace cudasmoke

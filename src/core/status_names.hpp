@@ -2,7 +2,8 @@
 
 #include <string_view>
 
-namespace cudasmoke::gpu {
+// The names of NVIDIA's statuses; empty for a number that we do not know.
+namespace cudasmoke {
 
 std::string_view driver_status_name(int status);
 std::string_view runtime_status_name(int status);
@@ -12,4 +13,4 @@ std::string_view cupti_status_name(int status);
 std::string_view nvml_status_name(int status);
 std::string_view nccl_status_name(int status);
 
-}  // namespace cudasmoke::gpu
+}  // namespace cudasmoke
