@@ -188,6 +188,9 @@ void declare_commands(CLI::App& app, Arguments& arguments, Typed& typed) {
       ->add_option("RECORD", arguments.words, "The earlier record, then the later one")
       ->expected(2)
       ->required();
+  app.get_subcommand("trace")
+      ->add_option("COMMAND", arguments.words, "After --, the command and its arguments")
+      ->check([](const std::string&) { return "put -- before the command"; }, "");
   declare_compat(*app.get_subcommand("compat"), arguments);
   declare_fleet(app, arguments, typed);
 }
@@ -281,8 +284,14 @@ Result<Arguments, ExitStatus> parse_arguments(int count, const char* const* valu
   Typed typed;
   declare_options(app, arguments, typed);
   declare_commands(app, arguments, typed);
+  // A traced command's words go to it as they are: CLI11 would read [a,b] as a list.
+  const Strings words(values, values + count);
+  const auto dashes =
+      std::find(std::find(words.begin() + 1, words.end(), "trace"), words.end(), "--");
   try {
-    app.parse(count, values);
+    app.parse(static_cast<int>(dashes - words.begin()), values);
+    if (dashes != words.end())
+      arguments.words.insert(arguments.words.end(), dashes + 1, words.end());
   } catch (const CLI::Success& request) {
     app.exit(request);
     return ExitStatus::passed;

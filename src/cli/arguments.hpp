@@ -51,7 +51,8 @@ struct FleetOptions {
 struct Arguments {
   Command command = Command::check;
   Format format = Format::text;
-  std::string output;  ///< empty: standard output
+  std::string output;           ///< empty: standard output
+  bool beside_command = false;  ///< standard error, as a traced command has standard output
   bool verbose = false;
   check::Options check;
   Shell shell = Shell::bash;

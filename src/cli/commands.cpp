@@ -9,6 +9,7 @@
 #include "judge/judge.hpp"
 #include "publish/publish.hpp"
 #include "session/findings.hpp"
+#include "trace/trace.hpp"
 
 namespace cudasmoke::cli {
 
@@ -19,6 +20,10 @@ Result<Record> load_record(const std::string& path) {
   if (!record) {
     return Problem{fmt::format("{} is not a cudasmoke record: {}",
                                path == "-" ? "standard input" : path, record.error().message)};
+  }
+  if (record->trace) {
+    trace::conclude(*record);
+    return record;
   }
   diagnose::conclude(*record);
   session::conclude(*record);
@@ -54,6 +59,7 @@ std::string render(const Arguments& arguments, const Record& record) {
   if (arguments.format == Format::prometheus) return publish::prometheus(record);
   if (arguments.format == Format::html) return publish::html(record);
   const auto style = style_for(arguments);
+  if (record.trace) return trace::text(record, style);
   if (arguments.command == Command::devices) return report::devices_text(record, style);
   if (arguments.command == Command::libs) return report::libraries_text(record, style);
   return report::check_text(record, style);

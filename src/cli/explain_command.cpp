@@ -8,6 +8,7 @@
 #include "history/findings.hpp"
 #include "judge/judge.hpp"
 #include "report/findings.hpp"
+#include "trace/trace.hpp"
 
 namespace cudasmoke::cli {
 namespace {
@@ -106,7 +107,8 @@ bool looks_like_code(const std::string& text) {
 
 std::vector<const diagnose::Page*> every_page() {
   std::vector<const diagnose::Page*> pages;
-  for (const auto table : {std::span(diagnose::catalogue()), judge::pages(), history::pages()}) {
+  for (const auto table :
+       {std::span(diagnose::catalogue()), judge::pages(), history::pages(), trace::pages()}) {
     for (const auto& page : table) pages.push_back(&page);
   }
   return pages;

@@ -22,6 +22,10 @@ bool to_standard_output(const Arguments& arguments) {
   return arguments.output.empty() || arguments.output == "-";
 }
 
+int stream_of(const Arguments& arguments) {
+  return arguments.beside_command ? STDERR_FILENO : STDOUT_FILENO;
+}
+
 bool is_terminal(int descriptor) {
   const char* const terminal = std::getenv("TERM");
   return isatty(descriptor) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
@@ -89,7 +93,7 @@ std::optional<Problem> check_output(const Arguments& arguments) {
 
 ExitStatus deliver(const Arguments& arguments, const std::string& text, ExitStatus status) {
   if (to_standard_output(arguments)) {
-    if (process::write_all(STDOUT_FILENO, text)) return status;
+    if (process::write_all(stream_of(arguments), text)) return status;
     return complain(system_problem("write to", "standard output"));
   }
   if (save(arguments.output, text)) return status;
@@ -101,7 +105,7 @@ ExitStatus deliver(const Arguments& arguments, const std::string& text, ExitStat
 report::Style style_for(const Arguments& arguments) {
   const char* const no_colour = std::getenv("NO_COLOR");
   return {.verbose = arguments.verbose,
-          .colour = to_standard_output(arguments) && is_terminal(STDOUT_FILENO) &&
+          .colour = to_standard_output(arguments) && is_terminal(stream_of(arguments)) &&
                     (no_colour == nullptr || *no_colour == '\0')};
 }
 

@@ -45,6 +45,12 @@ void put_finding(Page& page, const Record& record, const Finding& finding) {
   }
 }
 
+void put_verdict(Page& page, const Record& record, const std::string& reason) {
+  constexpr std::array tones{Tone::good, Tone::bad, Tone::caution};
+  page.put(word(record.verdict), tones.at(static_cast<std::size_t>(record.verdict)))
+      .line(": {} ({})", reason, duration_text(record.duration_ns));
+}
+
 void put_conclusion(Page& page, const Record& record) {
   bool any = false;
   for (const auto& finding : record.findings) {
@@ -53,9 +59,7 @@ void put_conclusion(Page& page, const Record& record) {
     any = true;
   }
   if (any) page.gap();
-  constexpr std::array tones{Tone::good, Tone::bad, Tone::caution};
-  page.put(word(record.verdict), tones.at(static_cast<std::size_t>(record.verdict)))
-      .line(": {} ({})", verdict_reason(record), duration_text(record.duration_ns));
+  put_verdict(page, record, verdict_reason(record));
 }
 
 }  // namespace cudasmoke::report

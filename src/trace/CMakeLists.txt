@@ -1,1 +1,14 @@
-add_library(cudasmoke_trace INTERFACE)
+# The agent runs inside other people's programs: it needs only glibc, exports one symbol, and is
+# never unloaded.
+add_library(trace_agent MODULE agent/activity.cpp agent/agent.cpp agent/process.cpp)
+target_include_directories(trace_agent PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(trace_agent PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(trace_agent PRIVATE -s -static-libstdc++ -static-libgcc
+  LINKER:--gc-sections,-z,nodelete,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map)
+set_target_properties(trace_agent PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)
+
+cudasmoke_library(trace
+  SOURCES findings.cpp follow.cpp tally.cpp text.cpp trace.cpp watch.cpp
+  USES cudasmoke_check cudasmoke_report)
+cudasmoke_embed(cudasmoke_trace "${CMAKE_CURRENT_BINARY_DIR}/trace_agent.so")
+add_dependencies(cudasmoke_trace trace_agent)

@@ -6,7 +6,7 @@ add_custom_target(fakes)
 function(fake_library name)
   add_library(fake_${name} MODULE ${ARGN})
   target_include_directories(fake_${name} PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src")
-  target_link_libraries(fake_${name} PRIVATE fake_machine)
+  target_link_libraries(fake_${name} PRIVATE fake_machine ${CMAKE_DL_LIBS})
   target_link_options(fake_${name} PRIVATE
                       LINKER:-soname,placeholder-for-the-soname-of-a-fake-library)
   set_target_properties(fake_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} UNITY_BUILD OFF)

@@ -1,4 +1,6 @@
 // libcuda.so.1. GPU memory is host memory, and a kernel is recognised by its name.
+#include <dlfcn.h>
+
 #include <array>
 #include <cstdio>
 #include <cstdlib>
@@ -21,7 +23,14 @@ FAKE_LIBRARY("libcuda")
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
-int cuInit(unsigned) { return fake::enter(__func__); }
+int cuInit(unsigned) {
+  const char* const injected = std::getenv("CUDA_INJECTION64_PATH");
+  if (injected != nullptr && fake::fault("injection").empty()) {
+    void* const initialise = dlsym(dlopen(injected, RTLD_NOW), "InitializeInjection");
+    if (initialise != nullptr) reinterpret_cast<int (*)()>(initialise)();
+  }
+  return fake::enter(__func__);
+}
 
 int cuCtxSynchronize() { return fake::enter(__func__); }
 int cuStreamCreate(void**, unsigned) { return fake::enter(__func__); }
@@ -60,7 +69,7 @@ int cuDriverGetVersion(int* version) {
 
 int cuDeviceGetCount(int* count) {
   *count = fake::number("FAKE_GPUS", 1);
-  return 0;
+  return fake::fault("cuInit") == "100" ? 3 : 0;
 }
 
 int cuDeviceGet(int* device, int index) {

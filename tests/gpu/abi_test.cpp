@@ -7,6 +7,7 @@
 #include "gpu/driver.hpp"
 #include "gpu/nvml.hpp"
 #include "gpu/runtime.hpp"
+#include "trace/agent/activity.hpp"
 
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <cublas_v2.h>
@@ -29,7 +30,7 @@ TEST(Abi, DriverFunctions) { CUDASMOKE_DRIVER_SYMBOLS(EXPECT_SAME_ABI); }
 TEST(Abi, RuntimeFunctions) { CUDASMOKE_RUNTIME_SYMBOLS(EXPECT_SAME_ABI); }
 TEST(Abi, CublasFunctions) { CUDASMOKE_CUBLAS_SYMBOLS(EXPECT_SAME_ABI); }
 TEST(Abi, CudnnFunctions) { CUDASMOKE_CUDNN_SYMBOLS(EXPECT_SAME_ABI); }
-TEST(Abi, CuptiFunctions) { CUDASMOKE_CUPTI_SYMBOLS(EXPECT_SAME_ABI); }
+TEST(Abi, CuptiFunctions) { CUDASMOKE_AGENT_SYMBOLS(EXPECT_SAME_ABI); }
 TEST(Abi, NvmlFunctions) { CUDASMOKE_NVML_SYMBOLS(EXPECT_SAME_ABI); }
 
 #define EXPECT_ATTRIBUTE(name, value) EXPECT_EQ(CU_DEVICE_ATTRIBUTE_##name, value);
@@ -56,7 +57,17 @@ void expect_kernel_record_layout() {
   EXPECT_EQ(offsetof(KernelActivity, name), offsetof(Theirs, name));
 }
 
+template <class Theirs>
+void expect_device_record_layout() {
+  EXPECT_EQ(offsetof(trace::DeviceActivity, id), offsetof(Theirs, id));
+  EXPECT_EQ(offsetof(trace::DeviceActivity, uuid), offsetof(Theirs, uuid));
+  EXPECT_EQ(offsetof(trace::DeviceActivity, name), offsetof(Theirs, name));
+}
+
 TEST(Abi, Structures) {
+  EXPECT_EQ(trace::activity_kind_device, CUPTI_ACTIVITY_KIND_DEVICE);
+  expect_device_record_layout<CUpti_ActivityDevice2>();
+  expect_device_record_layout<CUpti_ActivityDevice5>();
   expect_kernel_record_layout<CUpti_ActivityKernel4>();
   expect_kernel_record_layout<CUpti_ActivityKernel9>();
   expect_kernel_record_layout<CUpti_ActivityKernel10>();

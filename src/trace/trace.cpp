@@ -1,0 +1,134 @@
+#include "trace/trace.hpp"
+
+#include <cxxabi.h>
+
+#include <filesystem>
+
+#include "check/gather.hpp"
+#include "check/stamp.hpp"
+#include "check/worker.hpp"
+#include "process/find_program.hpp"
+#include "trace/follow.hpp"
+
+namespace cudasmoke::trace {
+namespace {
+
+/// The CUPTI that the loader would give, or else that of a toolkit which no one else can change.
+std::string system_cupti(const Facts& facts) {
+  const auto* cupti = facts.libraries.or_empty().with_stem("libcupti");
+  if (cupti != nullptr && cupti->usable()) return cupti->chosen->path;
+  const auto* runtime = facts.libraries.or_empty().with_stem("libcudart");
+  if (cupti == nullptr || runtime == nullptr || !runtime->usable()) return "";
+  // Toolkits before 11.x, and runfile installs since, keep it off every path.
+  for (const char* up : {"/..", "/../../.."}) {
+    const auto path =
+        folder_of(runtime->chosen->real_path) + up + "/extras/CUPTI/lib64/" + cupti->name;
+    if (std::error_code ignored; std::filesystem::exists(path, ignored)) return path;
+  }
+  return "";
+}
+
+/// Numbered as by nvidia-smi, since each process has CUDA numbers of its own.
+std::vector<Gpu> name_gpus(const check::Options& options, const Tally& tally) {
+  std::vector<Gpu> gpus;
+  check::Worker worker(options.program, NvmlJob{}, options.environment);
+  const auto deadline = process::in(process::Seconds(10));
+  while (const auto event = worker.next(deadline)) {
+    const auto* facts = std::get_if<Facts>(&*event);
+    if (facts == nullptr) continue;
+    gpus.clear();
+    for (const auto& gpu : facts->nvml.or_empty().gpus) {
+      gpus.push_back({.index = static_cast<int>(gpus.size()), .uuid = gpu.uuid, .name = gpu.name});
+    }
+  }
+  for (const auto& named : tally.gpu_names()) {
+    if (first_where(gpus, [&](const Gpu& gpu) { return gpu.uuid == named.first; }) == nullptr) {
+      gpus.push_back({.index = -1, .uuid = named.first, .name = named.second});
+    }
+  }
+  return gpus;
+}
+
+/// Silence proves nothing until we know why. Our own device stage, run as the command was, shows
+/// whether a GPU can be reached at all, and whether the driver loads the agent.
+void explain_silence(check::Options options, const Injection& injection, const Tally& tally,
+                     Trace& trace) {
+  options.stages = {"device"};
+  options.environment = injection.added_to(options.environment);
+  if (const auto& visible = tally.visible_devices()) {
+    options.environment["CUDA_VISIBLE_DEVICES"] = *visible;
+  }
+  const auto control = check::run(options);
+  Tally heard;
+  injection.drain(heard);
+  if (!control) return;
+  const auto& stages = control->stages;
+  if (std::ranges::all_of(stages, [](const Stage& stage) { return stage.device.empty(); }) &&
+      control->verdict == Verdict::failed) {
+    trace.obstacle = control->findings.front();
+  } else if (trace.cuda_processes + heard.summary().cuda_processes == 0) {
+    trace.gaps.push_back({"the driver", "does not load the tracer on this machine",
+                          "Use the framework's own placement log, or `cudasmoke --python`."});
+  }
+}
+
+std::string demangled(const std::string& name) {
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return plain && name.starts_with("_Z") ? plain.get() : name;
+}
+
+MappedLibrary mapped_library(const std::string& path) {
+  std::error_code gone;
+  const auto real = std::filesystem::canonical(path, gone).string();
+  return {.name = name_of(path), .path = gone ? path : real};
+}
+
+/// The same file can come from an agent by its link and from the watch by its real path.
+std::vector<MappedLibrary> by_real_path(const std::vector<MappedLibrary>& seen) {
+  std::map<std::string, MappedLibrary> files;
+  for (const auto& library : seen) {
+    auto file = mapped_library(library.path);
+    files[file.path] = file;
+  }
+  std::vector<MappedLibrary> libraries;
+  for (auto& [path, file] : files) libraries.push_back(std::move(file));
+  return libraries;
+}
+
+}  // namespace
+
+Result<Record> run(const check::Options& options, const Strings& command) {
+  if (command.empty()) return Problem{"trace needs a command: cudasmoke trace -- python train.py"};
+  if (const auto found = process::find_program(command.front(), options.environment); !found) {
+    return found.error();
+  }
+  Record record;
+  const auto surveyed = check::survey_host(options, options.environment, {});
+  record.facts.environment = surveyed.environment;
+  record.facts.system = surveyed.system;
+  record.facts.kernel_module = surveyed.kernel_module;
+
+  const Injection injection(system_cupti(surveyed));
+  Tally tally;
+  const auto started = process::Clock::now();
+  const auto ending = follow(command, options.environment, injection, tally);
+  record.duration_ns = process::nanoseconds_since(started);
+
+  auto& trace = record.trace.emplace(tally.summary());
+  trace.program = name_of(command.front());
+  trace.status = ending.status;
+  trace.signal = ending.signal;
+  trace.libraries = by_real_path(trace.libraries);
+  for (auto& kernel : trace.top_kernels) kernel.name = demangled(kernel.name);
+  if (!trace.devices.empty()) {
+    record.facts.gpus = name_gpus(options, tally);
+  } else if (ending.signal != SIGINT && ending.signal != SIGTERM) {
+    explain_silence(options, injection, tally, trace);
+  }
+  check::stamp(record);
+  conclude(record);
+  return record;
+}
+
+}  // namespace cudasmoke::trace
