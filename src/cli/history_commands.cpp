@@ -1,14 +1,113 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <ctime>
+
 #include "cli/commands.hpp"
 #include "cli/io.hpp"
+#include "history/findings.hpp"
+#include "history/lock.hpp"
+#include "history/nightly.hpp"
+#include "history/store.hpp"
+#include "publish/publish.hpp"
+#include "report/page.hpp"
+#include "workloads/cases.hpp"
 
 namespace cudasmoke::cli {
+namespace {
 
-ExitStatus nightly_command(const Arguments& /*arguments*/) {
-  return complain({"nightly is not built yet"});
+/// How many times --timeout a run waits for another. Eight GPUs take about 100 s.
+constexpr int lock_patience = 10;
+
+/// Valid UTF-8, so that it is the same name when it is read back from a record.
+std::string node_name(const FleetOptions& fleet) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return printable(fleet.node.empty() ? host.data() : fleet.node);
 }
 
-ExitStatus accept_command(const Arguments& /*arguments*/) {
-  return complain({"accept is not built yet"});
+Record overlapped_record(const std::string& node, UnixTime time) {
+  Record record{.version = CUDASMOKE_VERSION, .host = node, .time = history::time_text(time)};
+  record.history = History{.overlapped = true};
+  return record;
+}
+
+Result<Record> measure_tonight(const Arguments& arguments, const std::string& node) {
+  auto record = run_load_command(arguments);
+  if (!record) return record;
+  record->host = node;
+  record->history = history::recall(arguments.fleet.folder, *record, arguments.check.selection);
+  return record;
+}
+
+Arguments for_textfile(Arguments arguments) {
+  arguments.output = arguments.fleet.textfile;
+  return arguments;
+}
+
+/// Each of the three is tried whatever became of the others.
+ExitStatus keep_and_tell(const Arguments& arguments, const Record& record) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
+  auto status = status_of(record.verdict);
+  if (const auto stored = history::store_record(arguments.fleet.folder, record); !stored)
+    status = complain({stored.error().message + "; this run is not stored"});
+  if (!arguments.fleet.textfile.empty())
+    status = deliver(for_textfile(arguments), publish::prometheus(record), status);
+  return deliver(arguments, render(arguments, record), status);
+}
+
+std::string accepted_text(const Arguments& arguments, const history::Accepted& accepted) {
+  const auto& acceptance = accepted.acceptance;
+  report::Page page(style_for(arguments));
+  page.line("Accepted {} as it was at {}", acceptance.node,
+            history::time_text(acceptance.run_time));
+  if (!acceptance.devices.empty()) page.line("  only {}", listed(acceptance.devices));
+  if (!acceptance.metrics.empty()) page.line("  only {}", listed(acceptance.metrics));
+  for (const auto& entry : accepted.settled)
+    page.line("  ends {}: {}", entry.finding.code, entry.finding.summary);
+  if (acceptance.retires_node)
+    page.line("  It has been silent since, so it is retired until it reports again.");
+  return page.text();
+}
+
+}  // namespace
+
+ExitStatus nightly_command(const Arguments& arguments) {
+  const auto node = node_name(arguments.fleet);
+  const auto started = std::time(nullptr);
+  if (const auto ids = workloads::select_cases(arguments.words); !ids) return complain(ids.error());
+  if (const auto problem = check_output(for_textfile(arguments))) return complain(*problem);
+  if (const auto problem = history::prepare_store(arguments.fleet.folder, node, started))
+    return complain(*problem);
+
+  show_progress("waiting for another run on this node");
+  // Held until the record is stored, so that the next run finds it.
+  const auto lock =
+      history::lock_node("cudasmoke-nightly", lock_patience * arguments.check.timeout);
+  show_progress("");
+  auto record = lock ? measure_tonight(arguments, node) : overlapped_record(node, started);
+  if (!record) return complain(record.error());
+  history::conclude(*record);
+  return keep_and_tell(arguments, *record);
+}
+
+ExitStatus accept_command(const Arguments& arguments) {
+  const auto& fleet = arguments.fleet;
+  const auto ids = workloads::select_cases(arguments.words);
+  if (!ids) return complain(ids.error());
+  const auto sudoer = variable(arguments.check.environment, "SUDO_USER");
+  const history::Acceptance wish{
+      .node = node_name(fleet),
+      .time = std::time(nullptr),
+      .user = sudoer.empty() ? variable(arguments.check.environment, "USER") : sudoer,
+      .reason = fleet.reason,
+      .devices = arguments.check.selection,
+      .metrics = arguments.words.empty() ? Strings{} : *ids};
+  const auto accepted =
+      history::accept_node(fleet.folder, wish, static_cast<UnixTime>(fleet.silence.count()));
+  if (!accepted) return complain(accepted.error());
+  return deliver(arguments, accepted_text(arguments, *accepted), ExitStatus::passed);
 }
 
 }  // namespace cudasmoke::cli

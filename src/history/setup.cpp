@@ -90,13 +90,17 @@ void add_gpus(Setup& setup, const Record& record) {
 
 }  // namespace
 
+void put_in_order(Setup& settings) {
+  std::ranges::stable_sort(settings, {}, place_of);
+  settings.erase(std::ranges::unique(settings, {}, place_of).begin(), settings.end());
+}
+
 Setup setup_of(const Record& record) {
   Setup setup;
   add_software(setup, record);
   if (record.facts.environment) add_variables(setup, *record.facts.environment);
   add_gpus(setup, record);
-  std::ranges::stable_sort(setup, {}, place_of);
-  setup.erase(std::ranges::unique(setup, {}, place_of).begin(), setup.end());
+  put_in_order(setup);
   return setup;
 }
 

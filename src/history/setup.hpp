@@ -9,6 +9,9 @@ namespace cudasmoke::history {
 /// Sorted by device and then by `what`, each once. What a record does not tell is left out.
 using Setup = std::vector<Setting>;
 
+/// Makes a setup of any list of settings. Of two for the same thing, the first stays.
+void put_in_order(Setup& settings);
+
 /// The node's "driver", "kernel", "system" and "cudasmoke"; "CUDA", "cuBLAS" and "cuDNN", each with
 /// its "... path"; the variables that bear on results, by name, with the value "unset" for those
 /// that are not set; and each GPU's "model", "PCI address", "power limit", "link", "best link",

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "history/fleet.hpp"
+
+// What one node reads of the folder. It is bounded, however many years and nodes are there.
+namespace cudasmoke::history {
+
+/// All that a new run is to be judged against. `selection` is what --device was given.
+History recall(const std::string& folder, const Record& record, const Strings& selection);
+
+struct Accepted {
+  Acceptance acceptance;
+  std::vector<Attention> settled;  ///< the regressions and missing GPUs that it ends
+};
+
+/// Completes and stores `wish`, whose devices may still be indices or starts of UUIDs. A node that
+/// is accepted whole, after more than `silence` without a run, is retired.
+Result<Accepted> accept_node(const std::string& folder, Acceptance wish, UnixTime silence);
+
+}  // namespace cudasmoke::history

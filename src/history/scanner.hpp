@@ -1,0 +1,77 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace cudasmoke::history {
+
+struct ScanError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Reads JSON front to back and builds nothing: the caller takes the values that it wants and
+/// skips the others. It checks the grammar of both, but not that strings are UTF-8. A `null` reads
+/// as an empty object or array, and leaves any other target as it is. Throws ScanError.
+class Scanner {
+ public:
+  /// `text` must outlive the scanner, which relies on the NUL behind it.
+  explicit Scanner(const std::string& text);
+
+  /// Calls `member(key)` for each key. It must read or skip the value.
+  template <class Member>
+  void object(Member member) {
+    if (!open('{', '}')) return;
+    std::string unescaped;
+    do {
+      const auto key = string(unescaped);
+      expect(':');
+      member(key);
+    } while (goes_on('}'));
+  }
+
+  /// Calls `element()` for each element. It must read or skip it.
+  template <class Element>
+  void array(Element element) {
+    if (!open('[', ']')) return;
+    do {
+      element();
+    } while (goes_on(']'));
+  }
+
+  void read(std::string& value);
+  void read(double& value);
+  void read(bool& value);
+  void skip();
+  /// Takes a `null`, if that is next.
+  bool null() { return literal("null"); }
+  /// The first character of the next value.
+  char peek() {
+    while (*at_ == ' ' || *at_ == '\n' || *at_ == '\r' || *at_ == '\t') ++at_;
+    return *at_;
+  }
+  /// Throws unless only white space is left.
+  void finish();
+
+ private:
+  /// False if there is nothing in it.
+  bool open(char opening, char closing);
+  bool goes_on(char closing);
+  void expect(char wanted);
+  bool literal(std::string_view word);
+  /// The result lies in the text, or in `unescaped`.
+  std::string_view string(std::string& unescaped);
+  void pass_plain_text();
+  void unescape(std::string& into);
+  unsigned code_unit();
+  std::string_view number();
+  void pass_digits();
+  [[noreturn]] void fail(std::string_view wanted) const;
+
+  const char* start_;
+  const char* at_;
+  const char* end_;
+  int depth_ = 0;
+};
+
+}  // namespace cudasmoke::history

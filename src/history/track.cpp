@@ -1,0 +1,138 @@
+#include "history/track.hpp"
+
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "history/fleet.hpp"
+
+namespace cudasmoke::history {
+namespace {
+
+constexpr int forming_runs = 5;     ///< whose median starts a level
+constexpr int anchoring_runs = 14;  ///< after which the level stays, so that a creep cannot move it
+constexpr int scatter_nights = 60;  ///< that the scatter remembers
+
+struct Kind {
+  std::string_view prefix;
+  Floors floors;
+};
+
+/// The first match counts. Each floor is at least three standard deviations of what was measured
+/// from run to run (docs/nightly.md). Chips of one model differ under their power limit, and what
+/// involves the host or the node's topology differs between nodes.
+constexpr std::array kinds{Kind{"memory.l2", {0.028, 0.08}}, Kind{"memory.", {0.028, 0.04}},
+                           Kind{"fma.", {0.028, 0.05}},      Kind{"gemm.", {0.028, 0.08}},
+                           Kind{"conv.5x5.cpu", {}},         Kind{"conv.5x5.", {0.2, 0}},
+                           Kind{"conv.", {0.07, 0.15}},      Kind{"attention.", {0.07, 0.15}},
+                           Kind{"link.pageable", {}},        Kind{"link.both", {0.55, 0}},
+                           Kind{"link.", {0.26, 0.45}},      Kind{"launch.latency", {0.3, 0}},
+                           Kind{"launch.", {0.55, 0}},       Kind{"peer.", {0.15, 0}},
+                           Kind{"nccl.", {0.15, 0}},         Kind{"burn.", {0.1, 0.15}}};
+
+/// The standard deviation of a few values, from the median of their differences. Of five, one may
+/// be wild.
+double scatter_of(const std::vector<double>& values) {
+  std::vector<double> gaps;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) gaps.push_back(std::abs(std::log(values[i] / values[j])));
+  }
+  return gaps.empty() ? 0 : 1.05 * median_of(gaps);
+}
+
+/// Goes by the step from the night before, which a creep hardly widens and a jump widens once.
+void learn_scatter(Track& track, double value) {
+  const double usual = std::max(track.scatter, floors_of(track.id, track.unit).own / 3);
+  const double step =
+      std::min(std::abs(std::log(value / track.previous)) / std::numbers::sqrt2, 2.5 * usual);
+  track.nights = std::min(track.nights + 1, scatter_nights);
+  const double variance = track.scatter * track.scatter;
+  track.scatter = std::sqrt(variance + (step * step - variance) / track.nights);
+}
+
+void form_level(Track& track, const Reading& reading) {
+  track.level = median_of(track.forming);
+  track.runs = static_cast<int>(track.forming.size());
+  if (track.nights < track.runs) {
+    track.scatter = std::max(scatter_of(track.forming), reading.error);
+    track.nights = track.runs;
+  }
+  if (track.runs >= forming_runs) track.forming.clear();
+}
+
+/// `loss` and `doubtful` are against the level as it stands. A value that is off by more than
+/// `doubtful` leaves the level alone; enough faster ones in a row replace it.
+void learn(Track& track, const Reading& reading, double loss, double doubtful) {
+  if (track.nights >= forming_runs) learn_scatter(track, reading.value);
+  track.previous = reading.value;
+  if (track.runs < forming_runs || loss < -doubtful) {
+    track.forming.push_back(reading.value);
+    if (track.runs < forming_runs || std::ssize(track.forming) >= forming_runs)
+      form_level(track, reading);
+    return;
+  }
+  track.forming.clear();
+  if (track.runs < anchoring_runs && loss <= doubtful)
+    track.level += (reading.value - track.level) / ++track.runs;
+}
+
+}  // namespace
+
+Floors floors_of(std::string_view id, std::string_view unit) {
+  const auto* const kind = first_where(kinds, [&](auto& it) { return id.starts_with(it.prefix); });
+  if (kind != nullptr) return kind->floors;
+  return unit == seconds_unit ? Floors{0.3, 0} : Floors{0.028, 0.08};
+}
+
+double speed_share(double value, double reference, std::string_view unit) {
+  return unit == seconds_unit ? reference / value : value / reference;
+}
+
+double loss_of(double value, double reference, std::string_view unit) {
+  return -std::log(speed_share(value, reference, unit));
+}
+
+double share_lost(double loss) { return -std::expm1(-loss); }
+
+double median_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
+double limit_of(const Track& track) {
+  const double floor = floors_of(track.id, track.unit).own;
+  if (floor == 0 || track.runs <= 0) return 0;
+  // A scatter from a few nights is itself uncertain. It widens the limit only as far as it exceeds
+  // the third of the floor that is allowed for, by more than that uncertainty.
+  const double allowed = floor / 3 * (1 + 1 / std::sqrt(std::max(track.nights, 1)));
+  const double widened = std::min(floor + 8 * (track.scatter - allowed), 5 * track.scatter);
+  return std::max(floor, widened) * (1 + 1.0 / track.runs);
+}
+
+void observe(Track& track, const Reading& reading, UnixTime time, bool passed) {
+  track.latest = reading.value;
+  const double limit = limit_of(track);
+  const double loss = limit > 0 ? loss_of(reading.value, track.level, track.unit) : 0;
+  // What is slow must come back half the way to be cleared, so that it does not flicker.
+  if (track.slow_since != 0 && loss > limit / 2) return;
+  track.slow_since = loss > std::max(limit, 3 * reading.error) ? time : 0;
+  if (track.slow_since != 0) return;
+  if (loss <= limit / 2) track.last_good = time;
+  if (passed) learn(track, reading, loss, limit / 2);
+}
+
+void accept_track(Track& track, UnixTime time) {
+  track.accepted = true;
+  const double limit = limit_of(track);
+  if (limit == 0) return;
+  if (track.slow_since == 0 &&
+      std::abs(loss_of(track.latest, track.level, track.unit)) <= limit / 2)
+    return;
+  track.level = track.previous = track.latest;
+  track.forming = {track.latest};
+  track.runs = 1;
+  track.slow_since = 0;
+  track.last_good = time;
+}
+
+}  // namespace cudasmoke::history
