@@ -1,0 +1,107 @@
+#include "compat/machine.hpp"
+
+#include <set>
+
+#include "core/change.hpp"
+#include "diagnose/compatibility.hpp"
+#include "report/phrases.hpp"
+
+namespace cudasmoke::compat {
+namespace {
+
+/// The release of the library that the loader takes; absent if it finds no usable one.
+Fact<Version> loaded_release(const Record& record, std::string_view stem) {
+  const auto* const library = record.facts.libraries.or_empty().with_stem(stem);
+  if (library == nullptr) return {};
+  if (!library->chosen || !library->usable()) return Fact<Version>::absent();
+  for (const auto& stage : record.stages) {
+    for (const auto& mapped : stage.libraries) {
+      if (mapped.name == library->name && mapped.version) return mapped.version;
+    }
+  }
+  if (library->chosen->version) return library->chosen->version;
+  return stem == "libcudart" ? record.facts.libraries->cuda : suffix_of(library->name);
+}
+
+std::vector<Version> capabilities_in(const Record& record) {
+  std::set<Version> capabilities;
+  for (const auto& uuid : record.devices()) {
+    if (const auto* const gpu = record.gpu(uuid)) capabilities.insert(gpu->capability);
+  }
+  if (capabilities.empty()) {
+    for (const auto& gpu : record.facts.nvml.or_empty().gpus) capabilities.insert(gpu.capability);
+  }
+  capabilities.erase(Version{});
+  return {capabilities.begin(), capabilities.end()};
+}
+
+void add_build_tools(Machine& machine, const Facts& facts) {
+  const auto& toolchain = facts.toolchain.or_empty();
+  const auto* const toolkit = first_where(toolchain.toolkits, [&](const Toolkit& entry) {
+    return machine.cuda && entry.version && !entry.nvcc.empty() &&
+           !entry.version.first(2).contradicts(*machine.cuda);
+  });
+  if (toolkit != nullptr) machine.toolkit_root = toolkit->root;
+  const auto* const cudnn = facts.libraries.or_empty().with_stem("libcudnn");
+  if (cudnn != nullptr && cudnn->chosen) {
+    const auto folder = folder_of(cudnn->chosen->path);
+    machine.cudnn_root = name_of(folder).starts_with("lib") ? folder_of(folder) : folder;
+  }
+  machine.compilers = toolchain.other_compilers;
+  if (toolchain.host_compiler.version) machine.compilers.push_back(toolchain.host_compiler);
+}
+
+}  // namespace
+
+Machine machine_of(const Record& record) {
+  const auto& facts = record.facts;
+  Machine machine{.examined = true,
+                  .driver = report::driver_version(record),
+                  .driver_cuda = facts.driver_cuda.or_empty(),
+                  .cuda = loaded_release(record, "libcudart"),
+                  .cudnn = loaded_release(record, "libcudnn"),
+                  .capabilities = capabilities_in(record),
+                  .python = facts.python.or_empty().version,
+                  .glibc = facts.system.or_empty().glibc,
+                  .architecture = facts.system.or_empty().architecture};
+  if (facts.python) {
+    const auto interpreter = shell_word(facts.python->interpreter);
+    machine.pip = facts.python->kind == "uv" ? "uv pip install --python " + interpreter
+                                             : interpreter + " -m pip install";
+  }
+  add_build_tools(machine, facts);
+  return machine;
+}
+
+Version driver_cuda_of(const Machine& machine) {
+  return machine.driver_cuda ? machine.driver_cuda : diagnose::cuda_of_driver(machine.driver);
+}
+
+bool driver_lacks(const Machine& machine, const Version& cuda) {
+  if (machine.driver_cuda) return !diagnose::driver_runs(machine.driver_cuda, cuda);
+  // "525" stands for that whole branch.
+  return machine.driver &&
+         machine.driver < diagnose::driver_floor(cuda).first(machine.driver.size());
+}
+
+std::string driver_text(const Machine& machine) {
+  if (machine.driver) return "driver " + machine.driver.text();
+  return machine.driver_cuda ? "a driver for CUDA " + machine.driver_cuda.text() : "";
+}
+
+std::string machine_text(const Machine& machine) {
+  const auto installed = [](const std::string& name, const Fact<Version>& version) {
+    return version ? name + " " + version->text() : version.is_absent() ? "no " + name : "";
+  };
+  Strings capabilities;
+  for (const auto& capability : machine.capabilities) capabilities.push_back(capability.text());
+  const std::string no_gpu = machine.examined ? "no GPU that answers" : "";
+  Strings parts{driver_text(machine), installed("CUDA", machine.cuda),
+                installed("cuDNN", machine.cudnn),
+                capabilities.empty() ? no_gpu : "compute capability " + listed(capabilities),
+                machine.python ? "Python " + machine.python.text() : ""};
+  std::erase(parts, "");
+  return join(parts, ", ");
+}
+
+}  // namespace cudasmoke::compat

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/result.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+
+// The frameworks' releases for Linux on x86_64, and what each asks of a machine.
+namespace cudasmoke::compat {
+
+/// Where a wheel gets CUDA and cuDNN.
+enum class Supply {
+  system,
+  pinned,    ///< pip installs the releases that it was built with
+  floating,  ///< pip installs the newest releases of the same majors
+};
+
+/// The installed releases of CUDA or cuDNN that a wheel loads.
+struct Accepted {
+  Version least;
+  bool exact = false;  ///< otherwise the later releases of that major do too
+};
+
+struct Wheel {
+  std::string name;  ///< of the build, as its makers call it
+  Supply supply = Supply::system;
+  Version cuda;  ///< that it was built or tested with
+  Version cudnn;
+  Accepted system_cuda;
+  Accepted system_cudnn;
+  /// The compute capabilities that it has code for, as "8.6", "9.0a" or "12.0+PTX". Empty where
+  /// they are not known.
+  Strings gpus;
+  std::string package;  ///< with its extras
+  std::string local;    ///< what follows the version: "+cu121"
+  Strings pip_words;    ///< the rest of the command
+  std::string note;
+};
+
+/// Consecutive releases with the same needs.
+struct Release {
+  Version first;
+  Version last;
+  Strings pythons;  ///< "3.8", "3.9", ...
+  std::string compiler;
+  std::string bazel;
+  Version glibc;              ///< unknown where any of the last ten years will do
+  std::vector<Wheel> wheels;  ///< the one to prefer first
+};
+
+struct Project {
+  std::string name;
+  Strings aliases;
+  /// The needs change within a minor release, so only the patch releases in the table are known.
+  bool patches_differ = false;
+  /// Later patch releases drop old Pythons, so pip is left to choose among them.
+  bool pip_chooses_patch = false;
+  Strings sources;
+  std::vector<Release> releases;  ///< oldest first
+};
+
+Project tensorflow();
+Project torch();
+Project jax();
+Project onnxruntime();
+
+const std::vector<Project>& projects();
+/// By name or alias, in any case.
+Result<const Project*> find_project(std::string_view name);
+/// The newest release that `version` may mean; null if the tables hold none.
+const Release* find_release(const Project& project, const Version& version);
+/// "1.8" for a whole minor release, else "0.4.26 to 0.4.28" or "1.18.1".
+std::string label_of(const Project& project, const Release& release);
+
+/// The Pythons of "2.7 3.3-3.6", one by one.
+Strings pythons_in(std::string_view ranges);
+/// "2.7, 3.3 to 3.6".
+std::string pythons_text(const Strings& pythons);
+
+}  // namespace cudasmoke::compat
