@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "check/gather.hpp"
 #include "cli/commands.hpp"
 #include "cli/io.hpp"
 #include "compat/answer.hpp"
@@ -31,11 +32,14 @@ Result<compat::Machine> described_machine(const Described& described) {
 }
 
 Result<compat::Machine> this_machine(check::Options options) {
-  // cuDNN tells its exact release only once it is loaded.
-  options.stages = {"device", "conv"};
+  options.stages = {"device"};
   options.trials = check::Trials::none;
-  const auto record = run_check(options);
+  auto record = run_check(options);
   if (!record) return record.error();
+  // A check forgets the libraries of the stages that it leaves out.
+  record->facts.libraries =
+      check::survey_host(options, options.environment, record->facts.unresponsive.or_empty())
+          .libraries;
   return compat::machine_of(*record);
 }
 

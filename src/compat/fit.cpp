@@ -145,9 +145,9 @@ Fit fit_of(const Release& release, const Wheel& wheel, const Machine& machine) {
 std::string install_command(const Wheel& wheel, const std::string& version,
                             const Machine& machine) {
   Strings words{machine.pip, shell_word(wheel.package + "==" + version + wheel.local)};
-  // Left alone, pip takes the newest cuDNN, and cuDNN 9.11 dropped the GPUs before Turing.
+  // Left alone, pip takes the newest cuDNN.
   if (wheel.supply == Supply::floating && wheel.cudnn.major() == 9 && wheel.cuda.major() == 12 &&
-      !machine.capabilities.empty() && machine.capabilities.front() < Version{7, 5}) {
+      predates_newest_cudnn(machine)) {
     words.push_back(shell_word("nvidia-cudnn-cu12<9.11"));
   }
   for (const auto& word : wheel.pip_words) words.push_back(shell_word(word));

@@ -10,17 +10,14 @@ namespace cudasmoke::compat {
 namespace {
 
 /// The release of the library that the loader takes; absent if it finds no usable one.
-Fact<Version> loaded_release(const Record& record, std::string_view stem) {
-  const auto* const library = record.facts.libraries.or_empty().with_stem(stem);
+Fact<Version> loaded_release(const Libraries& libraries, std::string_view stem) {
+  const auto* const library = libraries.with_stem(stem);
   if (library == nullptr) return {};
   if (!library->chosen || !library->usable()) return Fact<Version>::absent();
-  for (const auto& stage : record.stages) {
-    for (const auto& mapped : stage.libraries) {
-      if (mapped.name == library->name && mapped.version) return mapped.version;
-    }
-  }
+  // A wheel's copy serves the framework that asked for it, and says nothing of the system's.
+  if (mentions(library->chosen->path, "-packages/nvidia/")) return {};
   if (library->chosen->version) return library->chosen->version;
-  return stem == "libcudart" ? record.facts.libraries->cuda : suffix_of(library->name);
+  return stem == "libcudart" ? libraries.cuda : suffix_of(library->name);
 }
 
 std::vector<Version> capabilities_in(const Record& record) {
@@ -43,7 +40,7 @@ void add_build_tools(Machine& machine, const Facts& facts) {
   });
   if (toolkit != nullptr) machine.toolkit_root = toolkit->root;
   const auto* const cudnn = facts.libraries.or_empty().with_stem("libcudnn");
-  if (cudnn != nullptr && cudnn->chosen) {
+  if (machine.cudnn && cudnn != nullptr && cudnn->chosen) {
     const auto folder = folder_of(cudnn->chosen->path);
     machine.cudnn_root = name_of(folder).starts_with("lib") ? folder_of(folder) : folder;
   }
@@ -58,8 +55,8 @@ Machine machine_of(const Record& record) {
   Machine machine{.examined = true,
                   .driver = report::driver_version(record),
                   .driver_cuda = facts.driver_cuda.or_empty(),
-                  .cuda = loaded_release(record, "libcudart"),
-                  .cudnn = loaded_release(record, "libcudnn"),
+                  .cuda = loaded_release(facts.libraries.or_empty(), "libcudart"),
+                  .cudnn = loaded_release(facts.libraries.or_empty(), "libcudnn"),
                   .capabilities = capabilities_in(record),
                   .python = facts.python.or_empty().version,
                   .glibc = facts.system.or_empty().glibc,
@@ -82,6 +79,10 @@ bool driver_lacks(const Machine& machine, const Version& cuda) {
   // "525" stands for that whole branch.
   return machine.driver &&
          machine.driver < diagnose::driver_floor(cuda).first(machine.driver.size());
+}
+
+bool predates_newest_cudnn(const Machine& machine) {
+  return !machine.capabilities.empty() && machine.capabilities.front() < Version{7, 5};
 }
 
 std::string driver_text(const Machine& machine) {

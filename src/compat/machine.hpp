@@ -32,6 +32,8 @@ Machine machine_of(const Record& record);
 Version driver_cuda_of(const Machine& machine);
 /// Whether the driver is known to be too old for this CUDA release.
 bool driver_lacks(const Machine& machine, const Version& cuda);
+/// Whether some GPU is one of those before Turing, which cuDNN 9.11 dropped.
+bool predates_newest_cudnn(const Machine& machine);
 /// "driver 375.26", or "a driver for CUDA 12.4".
 std::string driver_text(const Machine& machine);
 /// "driver 375.26, CUDA 8.0.61, cuDNN 6.0.21, compute capability 6.1".

@@ -70,6 +70,8 @@ std::string span_text(std::string_view least, std::string_view newest) {
 /// Why a build with this CUDA and this cuDNN would not compile or would not run.
 Strings obstacles_to(const BuildRow& row, const Machine& machine, const Version& cuda,
                      const Version& cudnn) {
+  const auto range = diagnose::toolkit_range(cuda.first(2));
+  if (!range) return {"the tables hold no settings for CUDA " + cuda.text()};
   Strings obstacles;
   if (!within(cuda, row.least_cuda, row.newest_cuda)) {
     obstacles.push_back(fmt::format("it builds with CUDA {}, not CUDA {}",
@@ -86,10 +88,9 @@ Strings obstacles_to(const BuildRow& row, const Machine& machine, const Version&
                                     diagnose::driver_floor(cuda.first(2)).text(),
                                     driver_text(machine)));
   }
-  const auto range = diagnose::toolkit_range(cuda.first(2));
   const auto cudnn_range = diagnose::cudnn_range({cudnn.major(), cudnn.minor()});
   for (const auto& gpu : machine.capabilities) {
-    const bool cuda_lacks = range && !range->holds(gpu);
+    const bool cuda_lacks = !range->holds(gpu);
     if (cuda_lacks || (cudnn_range && gpu < cudnn_range->lowest)) {
       obstacles.push_back(fmt::format("{} {} has no code for compute capability {}",
                                       cuda_lacks ? "CUDA" : "cuDNN",
@@ -151,12 +152,9 @@ void note_what_is_missing(SourceBuild& build, const Machine& machine) {
         fmt::format("This assumes the whole CUDA {} toolkit, with nvcc.", build.cuda.text()));
   }
   if (!machine.cudnn) {
-    build.notes.push_back(fmt::format("This assumes cuDNN {} with its headers{}.",
-                                      build.cudnn.text(),
-                                      build.cudnn.major() == 9 && !machine.capabilities.empty() &&
-                                              machine.capabilities.front() < Version{7, 5}
-                                          ? ", and for this GPU 9.10 at most"
-                                          : ""));
+    const bool capped = build.cudnn.major() == 9 && predates_newest_cudnn(machine);
+    build.notes.push_back(fmt::format("This assumes cuDNN {}, with its headers.",
+                                      capped ? "9.10 or an earlier 9.x" : build.cudnn.text()));
   }
   if (!machine.driver && !machine.driver_cuda) {
     build.notes.push_back(fmt::format("This assumes driver {} or newer.",

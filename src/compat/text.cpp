@@ -77,7 +77,7 @@ void put_source_build(Page& page, const Section& section) {
   const auto title = title_of(section.project->name) + " " + build.release.text();
   page.gap();
   if (!build.obstacles.empty()) {
-    page.line("Building {} from source does not help:", title);
+    page.line("No source build of {} is offered:", title);
     for (const auto& obstacle : build.obstacles) put_row(page, "why not", obstacle);
     return;
   }
@@ -113,6 +113,10 @@ void put_release(Page& page, const Answer& answer) {
   put_row(page, "Bazel", release.bazel);
   put_row(page, "glibc", release.glibc ? release.glibc.text() + " or newer" : "");
   for (const auto& offer : entry.offers) put_wheel(page, entry, offer, answer.machine.has_value());
+  if (!answer.machine) {
+    page.gap();
+    page.line("To see if it fits, describe a machine, or add --device 0 for this one.");
+  }
   put_alternatives(page, section);
   put_source_build(page, section);
 }
@@ -146,9 +150,8 @@ void put_choice(Page& page, const Section& section, const Entry& entry) {
     return;
   }
   page.put(title + " " + entry.label, Tone::strong);
-  page.put(fmt::format(
-      ", with {} {}: ", offer.wheel->supply == Supply::system ? "the system's" : "its own",
-      libraries_of(*offer.wheel)));
+  page.put(fmt::format(", for {} ({}): ", libraries_of(*offer.wheel),
+                       offer.wheel->supply == Supply::system ? "the system's" : "its own"));
   put_outcome(page, offer.fit.outcome());
   page.end_line();
   put_command(page, "install", offer.install);

@@ -149,8 +149,8 @@ TEST(Compat, ASourceBuildIsOfferedOnlyWhereItCanWork) {
        {"TORCH_CUDA_ARCH_LIST=3.5", "CUDA_HOME=/usr/local/cuda-11.8"}},
       {"tensorflow 2.10 --cuda 8.0", 1, {"builds with CUDA 11.0 to 11.8"}, {"export"}},
       {"tensorflow 1.12 --cuda 9.2 --driver 384.81", 1, {"needs driver 396.26"}, {"export"}},
-      {"tensorflow 1.12 --cuda 9.2 --compute-capability 8.6", 1, {"does not help"}, {"export"}},
-      {"jax 0.6 --driver 470", 1, {"does not help"}, {"export"}},
+      {"tensorflow 1.12 --cuda 9.2 --compute-capability 8.6", 1, {"No source build"}, {"export"}},
+      {"jax 0.6 --driver 470", 1, {"No source build"}, {"export"}},
       {"tensorflow 1.8 --python-version 3.12", 1, {"not Python 3.12"}, {"from source"}},
   });
 }
