@@ -12,7 +12,9 @@ tests:
       - {series: 'cudasmoke_verdict{host="a",command="nightly",verdict="inconclusive"}', values: 0x864}
       - {series: 'cudasmoke_finding{host="a",command="nightly",code="fleet-outlier",severity="note"}', values: 1x864}
       - {series: 'cudasmoke_fleet_report_timestamp_seconds{instance="head"}', values: 0x288 86400x288 172800x288}
-      - {series: 'cudasmoke_fleet_verdict{instance="head",verdict="inconclusive"}', values: 0x864}
+      - {series: 'cudasmoke_fleet_nodes{instance="head",state="passed"}', values: 9x864}
+      - {series: 'cudasmoke_fleet_nodes{instance="head",state="failed"}', values: 0x864}
+      - {series: 'cudasmoke_fleet_finding{instance="head",host="b",code="gpu-busy",severity="warning"}', values: 1x864}
       - {series: 'cudasmoke_fleet_finding{instance="head",host="a",code="fleet-outlier",severity="note"}', values: 1x864}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS[72h])', eval_time: 72h, exp_samples: []}
@@ -112,7 +114,7 @@ tests:
   - name: an empty folder and an old report are unknown
     interval: 5m
     input_series:
-      - {series: 'cudasmoke_fleet_verdict{instance="empty",verdict="inconclusive"}', values: 1x450}
+      - {series: 'cudasmoke_fleet_nodes{instance="empty",state="passed"}', values: 0x450}
       - {series: 'cudasmoke_fleet_report_timestamp_seconds{instance="old"}', values: 0x450}
     promql_expr_test:
       - expr: count by (instance) (ALERTS{alertname="CudasmokeFleetUnknown",alertstate="firing"})

@@ -70,10 +70,10 @@ groups:
   - name: cudasmoke-fleet
     rules:
       - alert: CudasmokeFleetFinding
-        # One alert for each code, however many nodes have it.
+        # One alert for each code, however many nodes have it. Some GPU is busy on most nights.
         expr: |
           count by (instance, code, severity) (
-            cudasmoke_fleet_finding{severity=~"error|warning"}
+            cudasmoke_fleet_finding{severity=~"error|warning", code!="gpu-busy"}
           )
         labels:
           severity: '{{ if eq $labels.severity "error" }}critical{{ else }}warning{{ end }}'
@@ -83,10 +83,10 @@ groups:
 
       - alert: CudasmokeFleetUnknown
         expr: |
-          max by (instance) (cudasmoke_fleet_verdict{verdict="inconclusive"}) == 1
+          sum by (instance) (cudasmoke_fleet_nodes{state=~"passed|slow|failed"}) == 0
           or time() - max by (instance) (cudasmoke_fleet_report_timestamp_seconds) > 36 * 3600
         labels:
           severity: warning
         annotations:
-          summary: "The fleet report on {{ $labels.instance }} is stale, or has nothing to report on"
+          summary: "The fleet report on {{ $labels.instance }} is stale, or has a verdict on no node"
           description: "Check the job that runs `cudasmoke report`, and the folder that it reads."

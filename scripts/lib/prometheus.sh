@@ -28,13 +28,14 @@ test_prometheus() (
   sed 's|"host": "[^"]*"|"host": "a\\"b\\\\c\\n</script>"|' "$root/examples/healthy.json" |
     publish odd show -
   CUDA_VISIBLE_DEVICES='' publish failed check
+  publish fleet report "$root/examples" --now 2100-01-01
 
   prometheus-node-exporter --web.listen-address=127.0.0.1:0 --collector.disable-defaults \
     --collector.textfile --collector.textfile.directory="$folder" 2>"$folder/log" &
   exporter=$!
   trap 'kill "$exporter"; wait "$exporter" || true' EXIT
   for _ in {1..100}; do
-    address=$(grep -o -m 1 '127\.0\.0\.1:[1-9][0-9]*' "$folder/log") && break
+    address=$(grep -so -m 1 '127\.0\.0\.1:[1-9][0-9]*' "$folder/log") && break
     sleep 0.1
   done
   [[ -n $address ]] || die "node_exporter did not start: $(<"$folder/log")"
@@ -47,6 +48,9 @@ test_prometheus() (
   grep -qF 'host="a\"b\\c\\x0a</script>"' "$folder/scraped" || die "the odd host name was changed"
   grep -q '^cudasmoke_verdict{.*verdict="failed"} 1$' "$folder/scraped" || die "no failure was served"
 
+  while read -r name; do
+    grep -q "^${name}[{ ]" "$folder/scraped" || die "the rules use $name, which nothing wrote"
+  done < <(grep -o 'cudasmoke_[a-z_]*' "$rules")
   promtool check rules "$rules" >&2 || die "promtool refuses the rules"
   promtool test rules "${rules%.yml}.test.yml" >&2 || die "the rules' tests fail"
   say "node_exporter served $served series, and promtool accepts them and the rules"

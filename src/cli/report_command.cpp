@@ -1,10 +1,35 @@
 #include "cli/commands.hpp"
 #include "cli/io.hpp"
+#include "history/fleet.hpp"
+#include "publish/publish.hpp"
 
 namespace cudasmoke::cli {
+namespace {
 
-ExitStatus report_command(const Arguments& /*arguments*/) {
-  return complain({"report is not built yet"});
+std::string render_fleet(const Arguments& arguments, const history::Fleet& fleet) {
+  if (arguments.format == Format::json) return publish::fleet_json(fleet, arguments.verbose);
+  if (arguments.format == Format::html) return publish::html(fleet);
+  if (arguments.format == Format::prometheus) return publish::prometheus(fleet);
+  return publish::fleet_text(fleet, style_for(arguments));
+}
+
+}  // namespace
+
+ExitStatus report_command(const Arguments& arguments) {
+  const auto& options = arguments.fleet;
+  const auto as_of = history::parse_time(options.now);
+  if (!as_of && !options.now.empty()) {
+    return complain({"--now: " + options.now + " is not a time such as 2026-12-25T08:00:00Z"});
+  }
+  show_progress("reading the records");
+  const auto fleet =
+      history::analyse_fleet({.folder = options.folder,
+                              .nights = options.nights,
+                              .silence = static_cast<UnixTime>(options.silence.count()),
+                              .as_of = as_of});
+  show_progress("");
+  if (!fleet) return complain(fleet.error());
+  return deliver(arguments, render_fleet(arguments, *fleet), status_of(fleet->verdict));
 }
 
 }  // namespace cudasmoke::cli

@@ -5,6 +5,32 @@
 extern "C" const char cudasmoke_page_css[], cudasmoke_copy_js[];
 
 namespace cudasmoke::publish {
+namespace {
+
+/// Advice whose `quoted` commands are set as code.
+Html advice_html(const std::string& text) {
+  const auto parts = split(text, "`", EmptyParts::keep);
+  if (parts.size() % 2 == 0) return markup("{}", text);
+  Html advice;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    advice += markup(i % 2 == 0 ? "{}" : "<kbd>{}</kbd>", parts[i]);
+  }
+  return advice;
+}
+
+Html fix_html(const Fix& fix) {
+  if (fix.text.empty() && fix.commands.empty()) return {};
+  Html commands;
+  for (const auto& command : fix.commands) commands += markup("{}\n", command);
+  if (!fix.commands.empty()) {
+    commands = markup(R"(<div class="commands"><pre tabindex="0">{}</pre></div><small>{}</small>)",
+                      commands, report::trial_text(fix));
+  }
+  return markup("<dl class=\"fix\"><dt>fix</dt><dd>{}{}</dd></dl>\n", advice_html(fix.text),
+                commands);
+}
+
+}  // namespace
 
 std::string escaped(std::string_view text) {
   std::string safe;
@@ -52,24 +78,11 @@ Html labelled_list(const Strings& rows) {
   return rows.empty() ? Html{} : markup("<dl>{}</dl>\n", items);
 }
 
-Html fix_html(const Fix& fix) {
-  if (fix.text.empty() && fix.commands.empty()) return {};
-  Html commands;
-  for (const auto& command : fix.commands) commands += markup("{}\n", command);
-  if (!fix.commands.empty()) {
-    commands = markup(R"(<div class="commands"><pre tabindex="0">{}</pre></div><small>{}</small>)",
-                      commands, report::trial_text(fix));
-  }
-  return markup("<dl class=\"fix\"><dt>fix</dt><dd>{}{}</dd></dl>\n", fix.text, commands);
+Html finding_body(const Finding& finding) {
+  return markup("{}{}", labelled_list(finding.evidence), fix_html(finding.fix));
 }
 
-Html finding_card(const Finding& finding, const Html& body) {
-  return markup("<article class=\"{}\"><h3>{} <code>{}</code> <span>{}</span></h3>\n{}</article>\n",
-                word(finding.severity), badge(word(finding.severity)), finding.code,
-                finding.summary, body);
-}
-
-std::string document(const std::string& title, const Html& body) {
+std::string document(const std::string& title, const Html& body, const Html& style) {
   constexpr const char* form = R"(<!doctype html>
 <html lang="en">
 <head>
@@ -78,14 +91,14 @@ std::string document(const std::string& title, const Html& body) {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
 <title>{}</title>
-<style>{}</style>
+<style>{}{}</style>
 </head>
 <body>
 {}<script>{}</script>
 </body>
 </html>
 )";
-  return markup(form, title, Html{cudasmoke_page_css}, body, Html{cudasmoke_copy_js}).source;
+  return markup(form, title, Html{cudasmoke_page_css}, style, body, Html{cudasmoke_copy_js}).source;
 }
 
 }  // namespace cudasmoke::publish

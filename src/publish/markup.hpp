@@ -30,18 +30,21 @@ Html markup(const char* form, const Parts&... parts) {
   return {fmt::format(fmt::runtime(form), escaped(parts)...)};
 }
 
+template <class Part>
+Html unbroken(const Part& part) {
+  return markup(R"(<span class="whole">{}</span>)", part);
+}
+
 /// A word in the colour that page.css gives it: a verdict, a severity, a status or a rating.
 Html badge(const std::string& word);
 /// Nothing if there are no rows.
 Html table(const Strings& headings, const std::vector<std::vector<Html>>& rows);
 /// Rows of "label: text".
 Html labelled_list(const Strings& rows);
-/// The advice, and its commands with a button that copies them.
-Html fix_html(const Fix& fix);
-/// A card with the finding's headline, and `body` below it.
-Html finding_card(const Finding& finding, const Html& body);
+/// The evidence, and the fix with its commands ready to copy.
+Html finding_body(const Finding& finding);
 
-/// A whole page, whose policy lets the browser fetch nothing.
-std::string document(const std::string& title, const Html& body);
+/// A whole page, whose policy lets the browser fetch nothing. `style` adds to page.css.
+std::string document(const std::string& title, const Html& body, const Html& style = {});
 
 }  // namespace cudasmoke::publish

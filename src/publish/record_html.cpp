@@ -9,12 +9,13 @@ namespace {
 
 Html record_findings(const Record& record) {
   Html cards;
-  for (const auto& finding : record.findings) {
-    auto rows = finding.evidence;
+  for (auto finding : record.findings) {
     Strings gpus;
     for (const auto& uuid : finding.devices) gpus.push_back(report::gpu_label(record, uuid));
-    if (!gpus.empty()) rows.insert(rows.begin(), "on: " + listed(gpus));
-    cards += finding_card(finding, markup("{}{}", labelled_list(rows), fix_html(finding.fix)));
+    if (!gpus.empty()) finding.evidence.insert(finding.evidence.begin(), "on: " + listed(gpus));
+    cards += markup("<article class=\"{}\"><h3>{} <code>{}</code> {}</h3>\n{}</article>\n",
+                    word(finding.severity), badge(word(finding.severity)), finding.code,
+                    finding.summary, finding_body(finding));
   }
   return record.findings.empty() ? cards
                                  : markup("<section><h2>Findings</h2>\n{}</section>\n", cards);
@@ -27,7 +28,7 @@ Html stage_table(const Record& record, const std::string& uuid) {
     rows.push_back({badge(word(stage.status)), markup("<code>{}</code>", stage.name),
                     markup("{}", report::subject_of(stage)),
                     markup("{}", report::outcome_of(stage)),
-                    markup("<nobr>{}</nobr>", report::duration_text(stage.duration_ns))});
+                    unbroken(report::duration_text(stage.duration_ns))});
   }
   return table({"Status", "Stage", "Library", "Result", "Time"}, rows);
 }
@@ -42,9 +43,9 @@ std::vector<Html> case_row(const Record& record, const Stage& outcome) {
   const auto meter = metric->peak > 0 ? markup(R"(<meter value="{}" aria-hidden="true"></meter> )",
                                                fmt::format("{:.3f}", metric->value / *metric->peak))
                                       : Html{};
-  return {badge(word(metric->rating)),         name,
-          markup("<nobr>{}</nobr>", cells[0]), markup("<nobr>{}{}</nobr>", meter, cells[1]),
-          markup("<nobr>{}</nobr>", cells[2]), markup("{}", cells[3])};
+  return {badge(word(metric->rating)), name,
+          unbroken(cells[0]),          unbroken(markup("{}{}", meter, cells[1])),
+          unbroken(cells[2]),          markup("{}", cells[3])};
 }
 
 Html gpu_section(const Record& record, const std::vector<Stage>& cases, const std::string& uuid) {

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <ctime>
-
 #include "publish/exposition.hpp"
 #include "publish/publish.hpp"
 #include "report/metrics.hpp"
@@ -30,12 +28,6 @@ const char* command_of(const Record& record) {
   return std::ranges::any_of(record.load->cases, burns) ? "burn" : "bench";
 }
 
-std::optional<double> unix_seconds(const std::string& time) {
-  std::tm utc{};
-  if (strptime(time.c_str(), "%Y-%m-%dT%H:%M:%S", &utc) == nullptr) return std::nullopt;
-  return timegm(&utc);
-}
-
 void expose_run(Exposition& out, const Record& record) {
   out.set({"run_info", "The versions behind the last run."},
           {{"version", record.version},
@@ -43,7 +35,7 @@ void expose_run(Exposition& out, const Record& record) {
            {"kernel", record.facts.system.or_empty().kernel}});
   // A time that cannot be read counts as long ago, so that it cannot pass for fresh.
   out.set({"run_timestamp_seconds", "When the last run began."}, {},
-          unix_seconds(record.time).value_or(0));
+          history::parse_time(record.time).value_or(0));
   out.set({"run_duration_seconds", "How long the last run took."}, {},
           static_cast<double>(record.duration_ns) / 1e9);
   out.set_state({"verdict", "1 for the verdict of the last run, 0 for the others."}, {}, "verdict",
@@ -78,7 +70,18 @@ void expose_outcomes(Exposition& out, const Record& record) {
   }
 }
 
-void expose_figure(Exposition& out, const Metric& metric) {
+std::optional<double> baseline_of(const Record& record, const Metric& metric) {
+  if (!record.history) return std::nullopt;
+  for (const auto& gpu : record.history->past.gpus) {
+    if (gpu.uuid != metric.device) continue;
+    for (const auto& track : gpu.tracks) {
+      if (track.id == metric.id && track.level > 0) return track.level;
+    }
+  }
+  return std::nullopt;
+}
+
+void expose_figure(Exposition& out, const Record& record, const Metric& metric) {
   const auto* kind = first_where(figure_kinds, [&](auto& row) { return metric.unit == row.unit; });
   if (kind == nullptr) return;
   const Labels labels{{"uuid", metric.device}, {"case", metric.id}};
@@ -87,6 +90,7 @@ void expose_figure(Exposition& out, const Metric& metric) {
   };
   set("", "The figure that a case measured.", metric.value);
   set("peak_", "The card's physical limit for a case.", metric.peak);
+  set("baseline_", "What this GPU reached in a case before.", baseline_of(record, metric));
   out.set({"noise_ratio", "The spread of a figure's samples, over their median."}, labels,
           metric.noise);
 }
@@ -105,7 +109,7 @@ std::string prometheus(const Record& record) {
   Exposition out({{"host", record.host}, {"command", command_of(record)}});
   expose_run(out, record);
   expose_outcomes(out, record);
-  for (const auto& metric : record.metrics) expose_figure(out, metric);
+  for (const auto& metric : record.metrics) expose_figure(out, record, metric);
   if (record.load) {
     for (const auto& health : record.load->health) expose_health(out, health);
   }
