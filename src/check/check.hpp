@@ -36,4 +36,12 @@ struct Options {
 /// Inspects the host, runs the stages, and diagnoses. A problem means that the options are wrong.
 Result<Record> run(const Options& options);
 
+/// What `run` does, for a caller that has more to do in the same place.
+using Check = std::function<Result<Record>(const Options&)>;
+
+/// Calls `work` as the user of `options.pid`, with options that hold that process's environment.
+Result<Record> in_workplace(
+    const Options& options,
+    const std::function<Result<Record>(const Options&, const Check&)>& work);
+
 }  // namespace cudasmoke::check

@@ -20,12 +20,12 @@ struct Wanted {
 };
 
 /// Checks only the libraries that the work needs: a missing cuDNN does not fail a memory test.
-Result<Record> check_for(Options options, const std::vector<Wanted>& work) {
+Result<Record> check_for(Options options, const Check& check, const std::vector<Wanted>& work) {
   if (options.stages.empty() && options.target.kind == TargetKind::system) {
     for (const auto& entry : work) add_once(options.stages, entry.stage);
   }
   if (!options.stages.empty()) add_once(options.stages, "device");
-  return run(options);
+  return check(options);
 }
 
 /// Takes one GPU through the work that the check leaves open, and lists it in the order given.
@@ -54,7 +54,7 @@ LoadOutcome load_gpu(const Options& options, const Record& record, const std::st
 /// For Xids from before the run, and those of a worker that died before it could tell.
 void add_kernel_log(const Options& options, Facts& facts) {
   Worker worker(options.program, HostJob{HostTask::hardware, options.environment, options.target},
-                options.environment);
+                options.environment, options.directory);
   const auto deadline = process::in(process::Seconds(2));
   while (const auto event = worker.next(deadline)) {
     const auto* found = std::get_if<Facts>(&*event);
@@ -69,10 +69,11 @@ void add_load(const LoadOutcome& outcome, Load& load, std::vector<Metric>& metri
   metrics.insert(metrics.end(), outcome.metrics.begin(), outcome.metrics.end());
 }
 
-Result<Record> check_and_load(const Options& options, const std::vector<Wanted>& work,
+Result<Record> check_and_load(const Options& options, const Check& check,
+                              const std::vector<Wanted>& work,
                               std::optional<process::Seconds> burn_for) {
   const auto started = process::Clock::now();
-  auto record = check_for(options, work);
+  auto record = check_for(options, check, work);
   if (!record) return record;
   double burn_seconds = 0;
   if (burn_for) {
@@ -111,13 +112,17 @@ Result<Record> bench(const Options& options, const Strings& filters) {
   for (const auto& entry : workloads::cases()) {
     if (contains(*ids, entry.id)) work.push_back({entry.id, entry.stage, entry.once_a_node});
   }
-  return check_and_load(options, work, std::nullopt);
+  return in_workplace(options, [&](const Options& there, const Check& check) {
+    return check_and_load(there, check, work, std::nullopt);
+  });
 }
 
 Result<Record> burn(const Options& options, process::Seconds duration) {
   std::vector<Wanted> work;
   for (const auto& load : workloads::burn_loads()) work.push_back({load.id, load.stage});
-  return check_and_load(options, work, duration);
+  return in_workplace(options, [&](const Options& there, const Check& check) {
+    return check_and_load(there, check, work, duration);
+  });
 }
 
 }  // namespace cudasmoke::check

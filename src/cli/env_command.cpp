@@ -2,8 +2,20 @@
 
 #include "cli/commands.hpp"
 #include "cli/io.hpp"
+#include "session/compare.hpp"
 
 namespace cudasmoke::cli {
+namespace {
+
+/// No remedy is tried once the variables of the login shell have mended everything.
+std::vector<Trial> trials_of(const Record& record) {
+  const auto& comparison = record.facts.workplace.or_empty().comparison;
+  if (!comparison || !session::mends_all(*comparison)) return record.trials;
+  const Change change{.set = comparison->set, .unset = comparison->unset};
+  return {{.change = change, .cured = true, .all_passed = true}};
+}
+
+}  // namespace
 
 ExitStatus env_command(const Arguments& arguments) {
   auto options = arguments.check;
@@ -18,8 +30,8 @@ ExitStatus env_command(const Arguments& arguments) {
   }
   // Commands only, each ending in a semicolon: fish and csh evaluate the output as one line.
   std::string script;
-  auto environment = options.environment;
-  for (const auto& trial : record->trials) {
+  auto environment = options.pid == 0 ? options.environment : record->facts.environment.or_empty();
+  for (const auto& trial : trials_of(*record)) {
     if (!trial.cured) continue;
     for (const auto& line : shell_lines(trial.change, environment, arguments.shell)) {
       script += line + ";\n";

@@ -23,19 +23,6 @@ constexpr std::size_t kept_output_bytes = 16384;
 /// A killed worker's GPU context takes about 0.1 s to tear down.
 constexpr Seconds wait_after_kill{1.0};
 
-struct Pipe {
-  Descriptor reader;
-  Descriptor writer;
-};
-
-Pipe make_pipe() {
-  std::array<int, 2> ends{-1, -1};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    throw std::system_error(errno, std::generic_category(), "pipe");
-  }
-  return {own(ends[0], "pipe"), own(ends[1], "pipe")};
-}
-
 Descriptor file_holding(std::string_view bytes) {
   constexpr unsigned close_on_exec = 1;  // MFD_CLOEXEC; glibc has the wrapper only from 2.27.
   auto file = own(static_cast<int>(syscall(SYS_memfd_create, "input", close_on_exec)), "memfd");
@@ -97,7 +84,7 @@ Child::Child(const Command& command) {
   if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "fork");
   if (pid_ == 0) {
     // Other threads may hold locks: only system calls from here on.
-    setpgid(0, 0);
+    command.own_session ? setsid() : setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(127);
     // A limit of one byte, unlike zero, also keeps a crash from the system's core dump handler.
@@ -113,7 +100,9 @@ Child::Child(const Command& command) {
     write_all(STDERR_FILENO, complaint);
     _exit(127);
   }
-  setpgid(pid_, pid_);  // Whichever of the two runs first, the group exists before any kill.
+  // Whichever of the two runs first, the group exists before any kill. But the leader of a group
+  // cannot start a session.
+  if (!command.own_session) setpgid(pid_, pid_);
   channel_ = std::move(channel.reader);
   printed_ = std::move(printed.reader);
 }
@@ -153,7 +142,7 @@ bool Child::has_exited() const {
 }
 
 void Child::finish(bool timed_out) {
-  kill(-pid_, SIGKILL);
+  if (kill(-pid_, SIGKILL) != 0) kill(pid_, SIGKILL);
   const auto deadline = in(wait_after_kill);
   while (!has_exited() && Clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));

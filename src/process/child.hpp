@@ -30,6 +30,8 @@ struct Command {
   Environment environment;
   std::string input;
   std::string directory;  ///< empty: ours
+  /// Without our terminal, which an interactive shell would otherwise wait to own.
+  bool own_session = false;
 };
 
 struct Ending {

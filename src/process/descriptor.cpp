@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <system_error>
 
@@ -14,6 +15,14 @@ Descriptor own(int descriptor, const char* call) {
   const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, 10);
   if (moved < 0) throw std::system_error(errno, std::generic_category(), "fcntl");
   return {moved, close};
+}
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{-1, -1};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw std::system_error(errno, std::generic_category(), "pipe");
+  }
+  return {own(ends[0], "pipe"), own(ends[1], "pipe")};
 }
 
 bool write_all(int descriptor, std::string_view bytes) {

@@ -12,6 +12,13 @@ using Descriptor = Handle<int>;
 /// descriptor is moved above the low numbers that a child's are copied onto.
 Descriptor own(int descriptor, const char* call);
 
+struct Pipe {
+  Descriptor reader;
+  Descriptor writer;
+};
+
+Pipe make_pipe();
+
 /// Returns false, with errno set, if not all of `bytes` could be written.
 bool write_all(int descriptor, std::string_view bytes);
 

@@ -34,8 +34,16 @@ std::string redact(const Record& record, std::string text) {
   }
   text = replace_word(text, record.host, "<host>");
   text = replace_word(text, record.host.substr(0, record.host.find('.')), "<host>");
-  // "root" names no one, and the advice needs the word.
-  return system.user == "root" ? text : replace_word(text, system.user, "<user>");
+  const auto& workplace = record.facts.workplace.or_empty();
+  Strings users{system.user, workplace.user};
+  for (const auto& launcher : workplace.launchers) {
+    if (launcher.kind == LauncherKind::sudo) users.push_back(launcher.name);
+  }
+  for (const auto& user : users) {
+    // "root" names no one, and the advice needs the word.
+    if (user != "root") text = replace_word(text, user, "<user>");
+  }
+  return text;
 }
 
 }  // namespace cudasmoke::report

@@ -6,7 +6,7 @@
 
 namespace cudasmoke::report {
 
-/// `text` without the record's host name and user name, or the name of anyone's home folder.
+/// `text` without the record's host name and user names, or the name of anyone's home folder.
 std::string redact(const Record& record, std::string text);
 
 }  // namespace cudasmoke::report

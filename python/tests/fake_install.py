@@ -1,0 +1,56 @@
+"""A healthy install of the fake libraries of tests/fakes, as tests/support/fake_install.cpp makes."""
+
+import os
+import tempfile
+import unittest
+import venv
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("CUDASMOKE_BUILD", SOURCE / "build"))
+PLACEHOLDER = b"placeholder-for-the-soname-of-a-fake-library"
+CUDNN_PARTS = "graph ops cnn adv heuristic engines_precompiled engines_runtime_compiled".split()
+SYSTEM = {
+    "libcuda.so.1": "driver",
+    "libnvidia-ptxjitcompiler.so.1": "empty",
+    "libnvidia-ml.so.1": "empty",
+    "libcudart.so.42": "runtime",
+    "libcublas.so.42": "cublas",
+    "libcupti.so.42": "cupti",
+    "libnvrtc.so.42": "empty",
+    "libnvrtc-builtins.so.42.0": "empty",
+}
+CUDNN = {"libcudnn.so.9": "cudnn", **{f"libcudnn_{part}.so.9": "empty" for part in CUDNN_PARTS}}
+
+
+class InstallTest(unittest.TestCase):
+    """`self.shell` is an environment in which the check passes. The release is "CUDA 42", so that
+    no real install can fill a gap."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="cudasmoke-")
+        self.addCleanup(folder.cleanup)
+        os.umask(0o022)
+        self.home = Path(folder.name)
+        # Every character that one of the launchers' files treats specially.
+        self.lib = self.home / "cu da's \"%h #^A \\ toolkit" / "lib64"
+        self.lib.mkdir(parents=True)
+        for name, fake in {**SYSTEM, **CUDNN}.items():
+            content = (BUILD / "tests" / "fakes" / f"{fake}.so").read_bytes()
+            soname = name.encode().ljust(len(PLACEHOLDER), b"\0")
+            (self.lib / name).write_bytes(content.replace(PLACEHOLDER, soname))
+        self.bare = {
+            "HOME": str(self.home),
+            "PATH": f"{BUILD / 'bin'}:/usr/bin:/bin",
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "PYTHONPATH": f"{SOURCE / 'python'}:{os.environ.get('PYTHONPATH', '')}".rstrip(":"),
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONNOUSERSITE": "1",
+            "FAKE_CUDA": "42000",
+            "FAKE_CUDNN": "99900",
+        }
+        self.shell = {**self.bare, "LD_LIBRARY_PATH": str(self.lib)}
+        # A new virtual environment holds none of this machine's frameworks.
+        venv.create(self.home / "venv", symlinks=True)
+        self.python = str(self.home / "venv" / "bin" / "python")

@@ -1,0 +1,116 @@
+#include "session/target.hpp"
+
+#include "host/examiner.hpp"
+#include "host/identity.hpp"
+
+namespace cudasmoke::session {
+namespace {
+
+/// python, python3.12, python3.13t, RHEL's platform-python3.6, pypy3.
+bool is_python(const std::string& path) {
+  const auto name = replace_all(name_of(path), "platform-", "");
+  if (!name.starts_with("python") && !name.starts_with("pypy")) return false;
+  const auto rest = after(name, name.starts_with("pypy") ? "pypy" : "python");
+  return rest.empty() || is_digit(rest.front());
+}
+
+/// Where the first argument may lead, as Python works it out for itself. For a script with a #!
+/// line, the kernel has put that line's interpreter there.
+Strings spelled_paths(const Process& process) {
+  const auto name = process.arguments.empty() ? "" : process.arguments.front();
+  if (name.starts_with('/')) return {name};
+  Strings paths;
+  const auto folders = mentions(name, "/") ? Strings{"."} : split(process.variable("PATH"), ":");
+  for (const auto& folder : folders) {
+    const auto path = host::path_in(folder, name);
+    if (path.starts_with('/')) {
+      paths.push_back(path);
+    } else {
+      // PWD is where it started, if it has changed directory since.
+      paths.push_back(host::path_in(process.variable("PWD"), path));
+      paths.push_back(host::path_in(process.directory, path));
+    }
+  }
+  return paths;
+}
+
+/// The virtual environments that a process may be in whose title hides its arguments.
+Strings likely_environments(host::Files& files, const Process& process) {
+  Strings roots;
+  for (const auto& path : mapped_files(files, process.pid)) {
+    const auto packages = path.find("/site-packages/");
+    if (packages != std::string::npos) {
+      add_once(roots, folder_of(folder_of(path.substr(0, packages))));
+    }
+  }
+  // A shell leaves the path of the command that it starts in "_".
+  roots.push_back(folder_of(folder_of(process.variable("_"))));
+  roots.push_back(process.variable("VIRTUAL_ENV"));
+  std::erase_if(roots, [&](const std::string& root) {
+    return !root.starts_with('/') || !files.exists(root + "/pyvenv.cfg");
+  });
+  return roots;
+}
+
+bool chooses_its_libraries(host::Files& files, const std::string& program, bool has_mapped) {
+  auto bytes = files.open(program);
+  if (!bytes) return false;
+  const auto elf = host::read_elf(*bytes, host::ElfRole::program);
+  if (elf.state != FileState::usable) return false;
+  const auto from_nvidia = [](const std::string& name) { return family_of(name) != Family::other; };
+  return std::ranges::any_of(elf.needed, from_nvidia) ||
+         host::find_section(*bytes, elf, ".nv_fatbin") ||
+         (has_mapped && (elf.rpath || elf.runpath));
+}
+
+}  // namespace
+
+std::string interpreter_of(host::Files& files, const Process& process) {
+  const auto executable = without_deleted_mark(process.executable);
+  if (!is_python(executable)) return "";
+  const auto is_it = [&](const std::string& path) {
+    return files.is_program(path) && files.locate(path).real == executable;
+  };
+  for (const auto& path : spelled_paths(process)) {
+    if (is_it(path)) return files.tidy(path);
+  }
+  for (const auto& root : likely_environments(files, process)) {
+    if (auto path = root + "/bin/python"; is_it(path)) return path;
+  }
+  return is_it(executable) ? executable : "";
+}
+
+std::vector<Mapping> mappings_of(host::Files& files, const Process& process) {
+  host::Examiner examiner(files, {});
+  std::vector<Mapping> mappings;
+  for (const auto& entry : mapped_files(files, process.pid)) {
+    const auto path = without_deleted_mark(entry);
+    if (family_of(path) == Family::other || !mentions(name_of(path), ".so")) continue;
+    const auto major = suffix_of(path).first(1);
+    Mapping mapping{.path = path,
+                    .soname = stem_of(path) + ".so" + (major ? "." + major.text() : ""),
+                    .version = host::version_in_name(path),
+                    .stub = name_of(folder_of(path)) == "stubs"};
+    if (path != entry) {
+      mapping.state = files.exists(path) ? MappingState::replaced : MappingState::deleted;
+    } else if (const auto library = examiner.examine(path, Source::path)) {
+      if (!library->file.soname.empty()) mapping.soname = library->file.soname;
+      mapping.version = library->file.version;
+      mapping.stub = library->file.stub;
+    }
+    mappings.push_back(std::move(mapping));
+  }
+  std::ranges::sort(mappings, {}, &Mapping::path);
+  return mappings;
+}
+
+Target target_of(host::Files& files, const Process& process, const std::vector<Mapping>& mapped) {
+  if (const auto interpreter = interpreter_of(files, process); !interpreter.empty()) {
+    return {TargetKind::python, interpreter};
+  }
+  const auto program = without_deleted_mark(process.executable);
+  if (chooses_its_libraries(files, program, !mapped.empty())) return {TargetKind::program, program};
+  return {};
+}
+
+}  // namespace cudasmoke::session
