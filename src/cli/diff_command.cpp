@@ -1,10 +1,21 @@
 #include "cli/commands.hpp"
 #include "cli/io.hpp"
+#include "compare/compare.hpp"
 
 namespace cudasmoke::cli {
 
-ExitStatus diff_command(const Arguments& /*arguments*/) {
-  return complain({"diff is not built yet"});
+ExitStatus diff_command(const Arguments& arguments) {
+  if (arguments.words == Strings{"-", "-"}) return complain({"only one record can be -"});
+  const auto before = load_record(arguments.words.at(0));
+  if (!before) return complain(before.error());
+  const auto after = load_record(arguments.words.at(1));
+  if (!after) return complain(after.error());
+  const auto contrast = compare::contrast(*before, *after);
+  return deliver(arguments,
+                 arguments.format == Format::json
+                     ? compare::json(*before, *after, contrast)
+                     : compare::text(*before, *after, contrast, style_for(arguments)),
+                 contrast.any() ? ExitStatus::failed : ExitStatus::passed);
 }
 
 }  // namespace cudasmoke::cli

@@ -1,0 +1,1 @@
+cudasmoke_self_test(compare SOURCES diff_test.cpp USES cudasmoke_test_support)
