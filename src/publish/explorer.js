@@ -135,7 +135,7 @@ byId("more").onclick = () => {
 };
 byId("map").onclick = ({ target }) => {
   wantedColumn = target.dataset.column;
-  if (wantedColumn) target.closest("tr").querySelector("a").click();
+  if (wantedColumn) location.hash = target.closest("tr").querySelector("a").hash;
 };
 byId("node").onclick = ({ target }) => focusFigure(target.dataset.column);
 byId("node").onclose = () => {
@@ -143,7 +143,7 @@ byId("node").onclose = () => {
 };
 onhashchange = followAddress;
 onbeforeprint = () => {
-  for (const entry of document.querySelectorAll("#attention > .finding")) entry.open = true;
+  for (const fold of byId("attention").querySelectorAll("details")) fold.open = !fold.closest(".members");
 };
 
 for (const link of document.querySelectorAll("a.node")) link.href = nodeAddress(link.textContent);

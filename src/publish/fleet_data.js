@@ -74,9 +74,9 @@ function readingOf(series, against) {
   if (regression || outlier) {
     return reading(regression ? "flagged" : "flagged outlier", (change || 0) - 1000);
   }
-  if (!series.fresh) return reading("unmeasured", 999);
+  if (!series.fresh) return reading("unmeasured", 1000);
   const limit = series.limit || (peers ? UNKNOWN_LIMIT : 0);
-  if (!limit || Number.isNaN(change)) return reading("unjudged", 1000);
+  if (!limit || Number.isNaN(change)) return reading("unjudged", 999);
   // In units of the metric's own limit, so that a noisy metric does not light up the map.
   const share = change / limit;
   return reading(share < -0.75 ? "low" : share > 1 ? "high" : "usual", share);

@@ -86,23 +86,29 @@ Html finding_entry(const Group& group, bool open = false) {
 }
 
 Html attention_section(const history::Fleet& fleet) {
+  constexpr std::size_t most_unfolded = 12;  // Keeps the heat map within reach.
   const auto groups = groups_of(fleet);
-  Html urgent;
-  Html notes;
-  for (const auto& group : groups) {
-    const bool is_note = group.first().finding.severity == Severity::note;
-    (is_note ? notes : urgent) += finding_entry(group, groups.size() <= 2);
+  Html first;
+  Html rest;
+  std::size_t folded = 0;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const bool fold = i >= most_unfolded || groups[i].first().finding.severity == Severity::note;
+    (fold ? rest : first) += finding_entry(groups[i], groups.size() <= 2);
+    folded += fold ? 1 : 0;
   }
-  if (urgent.source.empty()) {
-    urgent =
+  if (folded == groups.size()) {
+    first =
         markup("<p>{}</p>\n", fleet.verdict == Verdict::passed
                                   ? "Nothing."
                                   : "No finding, but not every node's last run was conclusive.");
   }
-  if (!notes.source.empty())
-    notes = markup("<details><summary>Notes</summary>\n{}</details>\n", notes);
-  return markup("<section id=\"attention\"><h2>Needs attention</h2>\n{}{}</section>\n", urgent,
-                notes);
+  if (folded != 0) {
+    const auto& next = groups[groups.size() - folded].first().finding;
+    rest = markup("<details><summary>{}</summary>\n{}</details>\n",
+                  counted(folded, next.severity == Severity::note ? "note" : "more finding"), rest);
+  }
+  return markup("<section id=\"attention\"><h2>Needs attention</h2>\n{}{}</section>\n", first,
+                rest);
 }
 
 Html versions_section(const history::Fleet& fleet) {

@@ -1,3 +1,4 @@
+#include "history/codes.hpp"
 #include "publish/overview.hpp"
 #include "publish/publish.hpp"
 #include "report/findings.hpp"
@@ -23,8 +24,8 @@ void put_group(Page& page, const Group& group) {
     if (member->finding.summary != group.first().finding.summary)
       others.push_back(printable(nodes_text(member->nodes) + ": " + member->finding.summary));
   }
-  if (others.size() > most_others) others = {"--verbose gives each in full"};
-  if (!others.empty()) finding.evidence.push_back("also: " + join(others, "\n"));
+  if (!others.empty() && others.size() <= most_others)
+    finding.evidence.push_back("also: " + join(others, "\n"));
   report::put_finding(page, {}, finding);
 }
 
@@ -35,9 +36,11 @@ void put_attention(Page& page, const history::Fleet& fleet) {
   }
   std::size_t shown = 0;
   for (const auto& group : groups_of(fleet)) {
-    const auto& finding = group.first().finding;
+    const auto finding = finding_for(group);
     if (finding.severity == Severity::note) break;
-    if (shown++ < short_list) {
+    // An outlier is only a warning where a regression has told the same loss.
+    const bool told = finding.code == history::code::outlier && finding.severity != Severity::error;
+    if (!told && shown++ < short_list) {
       put_group(page, group);
       page.gap();
     } else {

@@ -10,8 +10,8 @@ function readingText({ series, peers, change, kind }) {
   return [
     `GPU ${gpu.index}: ${quantityText(series.latest, metric.unit)}`,
     !Number.isNaN(change) && against,
-    series.regression && peers && "a regression",
-    series.outlier && !peers && "an outlier",
+    series.regression && peers && "also a regression",
+    series.outlier && !peers && "also an outlier",
     kind === "unjudged" && "not judged",
     !series.fresh && "from an earlier run",
   ]
