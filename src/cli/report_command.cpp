@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "cli/commands.hpp"
 #include "cli/io.hpp"
 #include "history/fleet.hpp"
@@ -5,6 +7,18 @@
 
 namespace cudasmoke::cli {
 namespace {
+
+/// The advice is worded for a record, which does not know its folder. Here it can be made whole.
+void name_folder(history::Fleet& fleet, const std::string& folder) {
+  const std::string option = "`cudasmoke accept --dir ";
+  const std::string blank = "DIR ";
+  const auto path = shell_word(std::filesystem::absolute(folder).string()) + " ";
+  for (auto& entry : fleet.attention) {
+    auto& advice = entry.finding.fix.text;
+    if (const auto at = advice.find(option + blank); at != std::string::npos)
+      advice.replace(at + option.size(), blank.size(), path);
+  }
+}
 
 std::string render_fleet(const Arguments& arguments, const history::Fleet& fleet) {
   if (arguments.format == Format::json) return publish::fleet_json(fleet, arguments.verbose);
@@ -22,13 +36,13 @@ ExitStatus report_command(const Arguments& arguments) {
     return complain({"--now: " + options.now + " is not a time such as 2026-12-25T08:00:00Z"});
   }
   show_progress("reading the records");
-  const auto fleet =
-      history::analyse_fleet({.folder = options.folder,
-                              .nights = options.nights,
-                              .silence = static_cast<UnixTime>(options.silence.count()),
-                              .as_of = as_of});
+  auto fleet = history::analyse_fleet({.folder = options.folder,
+                                       .nights = options.nights,
+                                       .silence = static_cast<UnixTime>(options.silence.count()),
+                                       .as_of = as_of});
   show_progress("");
   if (!fleet) return complain(fleet.error());
+  name_folder(*fleet, options.folder);
   return deliver(arguments, render_fleet(arguments, *fleet), status_of(fleet->verdict));
 }
 
