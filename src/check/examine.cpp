@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "check/examine_python.hpp"
 #include "check/gather.hpp"
 #include "check/nvcc_stage.hpp"
 #include "check/supervise.hpp"
@@ -11,24 +12,42 @@
 namespace cudasmoke::check {
 namespace {
 
-/// The stages that workers run, in their fixed order.
-Result<Strings> worker_stages(const Options& options, const Libraries& libraries) {
-  if (options.stages.empty()) return libraries.stages;
+/// --stages may name only frameworks that are there to run.
+std::optional<Problem> check_framework_names(const Options& options, const Facts& facts) {
+  for (const auto& name : options.stages) {
+    if (!contains(framework_stages(), name) || facts.python.or_empty().framework(name)) continue;
+    return Problem{facts.python
+                       ? fmt::format("--stages: {} cannot import {}", options.target.path, name)
+                       : fmt::format("--stages: {} needs --python INTERPRETER", name)};
+  }
+  return std::nullopt;
+}
+
+std::optional<Problem> examine_libraries(const Options& options, Record& record) {
+  const auto stages = worker_stages(options, record.facts.libraries->stages);
+  if (!stages) return stages.error();
+  forget_unused_libraries(*stages, *record.facts.libraries);
+  return run_worker_stages(options, *stages, record);
+}
+
+}  // namespace
+
+Result<Strings> worker_stages(const Options& options, const Strings& used) {
+  // nvcc and the frameworks learn of the GPUs from the device stage.
+  const bool needs_gpus = std::ranges::any_of(
+      options.stages, [](const std::string& name) { return !contains(default_stages(), name); });
   Strings stages;
   for (const auto& name : default_stages()) {
-    // The nvcc stage learns of the GPUs from the device stage.
-    const bool implied = name == "device" && contains(options.stages, "nvcc");
-    if (!contains(options.stages, name) && !implied) continue;
-    if (!contains(libraries.stages, name)) {
+    const bool asked = contains(options.stages, name) || (name == "device" && needs_gpus);
+    if (asked && !contains(used, name)) {
       return Problem{fmt::format("{} does not use the library that the {} stage checks",
                                  options.target.path, name)};
     }
-    stages.push_back(name);
+    if (asked || (options.stages.empty() && contains(used, name))) stages.push_back(name);
   }
   return stages;
 }
 
-/// Someone who leaves a stage out may well not have its library, and that is no fault.
 void forget_unused_libraries(const Strings& stages, Libraries& libraries) {
   const bool cudnn_uses_cublas = contains(stages, "conv") && libraries.named("libcudnn.so.8");
   std::erase_if(libraries.resolutions, [&](const Resolution& library) {
@@ -37,23 +56,28 @@ void forget_unused_libraries(const Strings& stages, Libraries& libraries) {
   });
 }
 
-/// A worker that crashes has no chance to ask a library for its version; its file may tell.
-void add_versions_from_files(Record& record) {
-  for (auto& stage : record.stages) {
-    for (auto& mapped : stage.libraries) {
-      for (const auto& library : record.facts.libraries->resolutions) {
-        if (!mapped.version && library.chosen && library.chosen->real_path == mapped.path) {
-          mapped.version = library.chosen->version;
-        }
+void add_versions_from_files(const Libraries& libraries, Stage& stage) {
+  for (auto& mapped : stage.libraries) {
+    for (const auto& library : libraries.resolutions) {
+      if (!mapped.version && library.chosen && library.chosen->real_path == mapped.path) {
+        mapped.version = library.chosen->version;
       }
     }
   }
 }
 
-}  // namespace
+std::optional<Problem> run_worker_stages(const Options& options, const Strings& stages,
+                                         Record& record) {
+  auto problem = run_on_gpus(options, stages, record);
+  for (auto& stage : record.stages) add_versions_from_files(*record.facts.libraries, stage);
+  return problem;
+}
 
 Result<Record> examine(const Options& options, Facts surveyed) {
   Record record{.facts = std::move(surveyed)};
+  if (options.target.kind == TargetKind::python && record.facts.libraries.is_absent()) {
+    return Problem{record.facts.python.reason()};
+  }
   if (!record.facts.libraries) {
     record.stages.push_back({.name = "device"});
     fail(record.stages.back(), {.kind = FailureKind::crash,
@@ -66,15 +90,15 @@ Result<Record> examine(const Options& options, Facts surveyed) {
       program && program->state != FileState::usable) {
     return Problem{fmt::format("--program {} {}", options.target.path, program->problem)};
   }
-  const auto stages = worker_stages(options, *record.facts.libraries);
-  if (!stages) return stages.error();
-  forget_unused_libraries(*stages, *record.facts.libraries);
+  if (const auto problem = check_framework_names(options, record.facts)) return *problem;
 
   auto toolchain = std::async(std::launch::async, ask_compilers, record.facts.toolchain.or_empty(),
                               options.environment);
-  if (const auto problem = run_on_gpus(options, *stages, record)) return *problem;
+  const auto problem = record.facts.python.or_empty().frameworks.empty()
+                           ? examine_libraries(options, record)
+                           : examine_frameworks(options, record);
+  if (problem) return *problem;
   if (record.facts.toolchain) record.facts.toolchain = toolchain.get();
-  add_versions_from_files(record);
   if (contains(options.stages, "nvcc")) run_nvcc_stage(options, record);
   return record;
 }

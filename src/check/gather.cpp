@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "check/interpreter.hpp"
 #include "check/worker.hpp"
 
 namespace cudasmoke::check {
@@ -78,8 +79,18 @@ void take_if_read(Fact<T>& fact, const Fact<T>& newer) {
 
 }  // namespace
 
-Facts survey_host(const Options& options, const Environment& environment, const Strings& avoid) {
+Facts survey_host(const Options& options, const Environment& environment, const Strings& avoid,
+                  const std::map<std::string, Strings>& mapped) {
   HostJob job{HostTask::survey, environment, options.target, options.also_needed, avoid};
+  job.mapped = mapped;
+  if (options.target.kind == TargetKind::python) {
+    const auto python = ask_interpreter(options, environment);
+    if (!python) {
+      return {.libraries = Fact<Libraries>::absent(),
+              .python = Fact<Python>::unreadable(python.error().message)};
+    }
+    job.python = *python;
+  }
   auto facts = inspect_host(options, job, survey_patience(options), most_dead_paths + 1);
   facts.unresponsive = job.avoid;
   return facts;
@@ -105,6 +116,8 @@ void investigate(const Options& options, Facts& facts) {
                      facts.unresponsive.or_empty()};
   auto hardware_job = search_job;
   hardware_job.task = HostTask::hardware;
+  search_job.python = facts.python.or_empty();
+  search_job.python.frameworks.clear();  // The search reads them again.
   auto nvml = std::async(std::launch::async, ask_nvml, options, facts.libraries.or_empty());
   auto hardware = std::async(std::launch::async, [&] {
     auto found = inspect_host(options, hardware_job, survey_patience(options), 1);

@@ -6,7 +6,9 @@
 namespace cudasmoke::check {
 
 /// The quick facts as they would be in `environment`, leaving alone the paths in `avoid`.
-Facts survey_host(const Options& options, const Environment& environment, const Strings& avoid);
+/// `mapped` is as in HostJob. An interpreter that does not answer leaves the libraries absent.
+Facts survey_host(const Options& options, const Environment& environment, const Strings& avoid,
+                  const std::map<std::string, Strings>& mapped = {});
 
 /// `toolchain` with the versions that nvcc and the host compiler give for themselves.
 Toolchain ask_compilers(Toolchain toolchain, const Environment& environment);

@@ -108,7 +108,9 @@ void run_nvcc_stage(const Options& options, Record& record) {
     // By name where the shell would find it, so that a distribution's wrapper script takes part.
     const auto completed = process::run(
         {{"/usr/bin/env", of_prefix ? toolkit->nvcc : "nvcc", "-o", program, program + ".cu"},
-         environment},
+         environment,
+         "",
+         options.directory},
         options.timeout);
     if (!completed.ending.clean()) fail(compiled, tool_failure("compile", completed));
   }
@@ -128,7 +130,8 @@ void run_nvcc_stage(const Options& options, Record& record) {
     if (!stage.failure && no_gpu) {
       block(stage, device_stage);
     } else if (!stage.failure) {
-      run_hello({{program, std::to_string(gpu->index)}, environment}, *gpu, options.timeout, stage);
+      run_hello({{program, std::to_string(gpu->index)}, environment, "", options.directory}, *gpu,
+                options.timeout, stage);
     }
     stage.duration_ns = compile_ns + process::nanoseconds_since(run_started);
     record.stages.push_back(std::move(stage));

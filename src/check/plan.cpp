@@ -15,7 +15,8 @@ std::string unusable_because(const Resolution& library) {
 LoadPlan load_plan(const Record& record) {
   const auto& libraries = record.facts.libraries.or_empty();
   // The real loader does the choosing, except that a worker cannot take on a program's RUNPATH.
-  const bool by_path = record.facts.target.or_empty().kind == TargetKind::program;
+  const auto kind = record.facts.target.or_empty().kind;
+  const bool by_path = kind == TargetKind::program || kind == TargetKind::python;
   const auto to_open = [&](std::string_view stem) -> std::string {
     const auto* library = libraries.with_stem(stem);
     if (library == nullptr) return "";

@@ -11,9 +11,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool same_folder(const std::string& entry, const std::string& folder) {
+bool same_folder(const std::string& entry, const std::string& folder, const fs::path& directory) {
   std::error_code ignored;
-  return entry == folder || fs::equivalent(entry.empty() ? "." : entry, folder, ignored);
+  return entry == folder ||
+         fs::equivalent(directory / (entry.empty() ? "." : entry), folder, ignored);
 }
 
 /// Fills `stand_in` with links to the libraries of `folder`, as they would be after `links`.
@@ -40,7 +41,7 @@ void mirror(const fs::path& folder, const std::vector<Link>& links, bool family_
 }  // namespace
 
 Result<Rehearsal> rehearse(const std::vector<Change>& changes, const Environment& environment,
-                           const Strings& searched_first) try {
+                           const Strings& searched_first, const std::string& directory) try {
   Rehearsal rehearsal{environment};
   std::map<std::string, std::vector<Link>> links_by_folder;
   for (const auto& change : changes) {
@@ -50,7 +51,9 @@ Result<Rehearsal> rehearse(const std::vector<Change>& changes, const Environment
   auto entries = library_path(rehearsal.environment);
   for (const auto& group : links_by_folder) {
     const auto& [folder, links] = group;
-    const auto is_it = [&](const std::string& entry) { return same_folder(entry, group.first); };
+    const auto is_it = [&](const std::string& entry) {
+      return same_folder(entry, group.first, directory);
+    };
     const bool on_path = std::any_of(entries.begin(), entries.end(), is_it);
     const bool removes = first_where(links, [](const Link& link) { return link.target.empty(); });
     if (first_where(searched_first, is_it) != nullptr || (removes && !on_path)) {

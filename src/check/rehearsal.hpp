@@ -17,7 +17,8 @@ struct Rehearsal {
 
 /// Changes nothing outside temporary folders. A stand-in is reached through LD_LIBRARY_PATH, so a
 /// change to one of `searched_first`, or a removal from a folder not on that path, is a problem.
+/// Relative entries are taken from `directory`.
 Result<Rehearsal> rehearse(const std::vector<Change>& changes, const Environment& environment,
-                           const Strings& searched_first);
+                           const Strings& searched_first, const std::string& directory = "");
 
 }  // namespace cudasmoke::check

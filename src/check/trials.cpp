@@ -3,6 +3,7 @@
 #include "check/examine.hpp"
 #include "check/gather.hpp"
 #include "check/rehearsal.hpp"
+#include "core/view.hpp"
 #include "diagnose/diagnose.hpp"
 
 namespace cudasmoke::check {
@@ -30,6 +31,14 @@ Strings passed_everywhere(const Record& record) {
   for (const auto& stage : record.stages) {
     if (stage.status != Status::passed) std::erase(passed, stage.name);
   }
+  // A fix may bring a framework to the same libraries as another, and so to the same stages.
+  for (const auto& framework : record.facts.python.or_empty().frameworks) {
+    for (const auto& name : framework.libraries.stages) {
+      if (contains(passed, name + framework.stage_suffix)) {
+        add_once(passed, name + ":" + framework.name);
+      }
+    }
+  }
   return passed;
 }
 
@@ -50,10 +59,12 @@ bool safe_to_load(const Libraries& proposed, const Libraries& present) {
 std::optional<Record> check_with(const Options& options, const Record& original,
                                  const std::vector<Change>& changes) {
   const auto& before = original.facts;
-  const auto rehearsal = rehearse(changes, options.environment, before.libraries->target_folders);
+  const auto rehearsal =
+      rehearse(changes, options.environment, before.libraries->target_folders, options.directory);
   if (!rehearsal) return std::nullopt;
   auto facts = survey_host(options, rehearsal->environment, before.unresponsive.or_empty());
-  if (!facts.libraries || !safe_to_load(*facts.libraries, *before.libraries)) return std::nullopt;
+  if (!facts.libraries || !safe_to_load(all_libraries(facts), all_libraries(before)))
+    return std::nullopt;
   facts.search = before.search;
   facts.pci = before.pci;
   facts.device_nodes = before.device_nodes;

@@ -182,6 +182,8 @@ bool is_private(const Inquiry& inquiry, const LibraryFile& file) {
   if (file.environment.empty()) return false;
   const auto* const runtime = runtime_file(inquiry);
   if (runtime != nullptr && runtime->environment == file.environment) return false;
+  const auto holds_it = [&](const std::string& site) { return is_under(site, file.environment); };
+  if (first_where(inquiry.python.path, holds_it) != nullptr) return false;
   return inquiry.target.kind == TargetKind::system ||
          !is_under(inquiry.target.path, file.environment);
 }

@@ -4,7 +4,6 @@
 
 #include "diagnose/copies.hpp"
 #include "diagnose/packages.hpp"
-#include "diagnose/rules.hpp"
 
 namespace cudasmoke::diagnose {
 namespace {
@@ -73,16 +72,6 @@ Verdict verdict_of(const Record& record) {
 }
 
 }  // namespace
-
-std::vector<Cause> find_causes(const Record& record) {
-  constexpr std::array rules{check_folders,       check_machine,       check_driver_library,
-                             check_device_access, check_library_files, check_library_versions,
-                             check_resources,     check_loader_errors, check_gpu_code,
-                             check_toolchain,     check_outcomes,      admit_unknown_failures};
-  Inquiry inquiry(record);
-  for (const auto rule : rules) rule(inquiry);
-  return inquiry.finish();
-}
 
 void conclude(Record& record) {
   const Inquiry inquiry(record);

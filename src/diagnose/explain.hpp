@@ -22,6 +22,7 @@ const Page* page_for(std::string_view code);
 struct Suspect {
   const Page* page = nullptr;
   std::string line;  ///< the line of the log that points to it
+  int weight = 0;    ///< of that line, as in LogPattern::suspects
 };
 
 struct Reading {

@@ -72,9 +72,12 @@ void check_fat_binary(Inquiry& inquiry, const LibraryFile& file, Severity severi
   } else {
     add_evidence(cause, "required",
                  fmt::format("{}, or PTX for it or an older GPU", architecture_name(capability)));
-    advise(cause, fmt::format("Build it again with `nvcc -arch={}` (CMake: "
-                              "CMAKE_CUDA_ARCHITECTURES={}), or get a build for this GPU.",
-                              architecture_name(capability), architecture_name(capability, "")));
+    advise(cause,
+           inquiry.framework != nullptr
+               ? "Install a build that has code for this GPU."
+               : fmt::format("Build it again with `nvcc -arch={}` (CMake: "
+                             "CMAKE_CUDA_ARCHITECTURES={}), or get a build for this GPU.",
+                             architecture_name(capability), architecture_name(capability, "")));
   }
   inquiry.report(std::move(cause));
 }
@@ -219,6 +222,11 @@ void check_gpu_code(Inquiry& inquiry) {
   check_ptx_statuses(inquiry);
   for (const auto& [capability, devices] : gpus_by_capability(inquiry)) {
     check_releases(inquiry, capability, devices);
+    if (const auto* framework = inquiry.framework;
+        framework && !framework_works(inquiry) && !inquiry.raised("gpu-unsupported")) {
+      check_fat_binary(inquiry, {.path = framework->folder, .gpu_code = framework->gpu_code},
+                       Severity::error, capability, devices);
+    }
     if (!inquiry.libraries.program) continue;
     check_fat_binary(inquiry, *inquiry.libraries.program, Severity::error, capability, devices);
     for (const auto& entry : inquiry.libraries.resolutions) {

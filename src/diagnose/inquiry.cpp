@@ -11,14 +11,16 @@ bool is_error_about(const Cause& cause, const std::string& subject) {
 
 }  // namespace
 
-Inquiry::Inquiry(const Record& examined)
+Inquiry::Inquiry(const Record& examined, const Framework* viewed)
     : record(examined),
       facts(examined.facts),
       target(facts.target.or_empty()),
       system(facts.system.or_empty()),
       environment(facts.environment.or_empty()),
       libraries(facts.libraries.or_empty()),
-      search(facts.search.or_empty()) {}
+      search(facts.search.or_empty()),
+      python(facts.python.or_empty()),
+      framework(viewed) {}
 
 Stages Inquiry::failures(const FailureTest& test) const {
   Stages found;
@@ -62,15 +64,26 @@ bool Inquiry::attribute_to(const std::string& subject, const Stage& stage) {
   return owner != nullptr;
 }
 
+void Inquiry::attribute_to_all(const Stage& stage,
+                               const std::function<bool(const Finding&)>& test) {
+  for (auto& entry : entries_) {
+    if (test(entry.cause.finding)) entry.covered.push_back(&stage);
+  }
+}
+
+void Inquiry::attribute_like(const Stage& other, const Stage& stage) {
+  for (auto& entry : entries_) {
+    if (contains(entry.covered, &other)) entry.covered.push_back(&stage);
+  }
+}
+
 void Inquiry::cover_blocked_stages() {
   for (const auto& stage : record.stages) {
     if (stage.status != Status::blocked) continue;
     const Stage* const blocker = first_where(record.stages, [&](const Stage& other) {
       return other.device == stage.device && other.status != Status::passed && is_covered(other);
     });
-    for (auto& entry : entries_) {
-      if (contains(entry.covered, blocker)) entry.covered.push_back(&stage);
-    }
+    if (blocker != nullptr) attribute_like(*blocker, stage);
   }
 }
 

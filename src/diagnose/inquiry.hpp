@@ -17,7 +17,7 @@ using FailureTest = std::function<bool(const Failure&)>;
 /// rule that needs "known to be absent" asks `facts`.
 class Inquiry {
  public:
-  explicit Inquiry(const Record& examined);
+  explicit Inquiry(const Record& examined, const Framework* viewed = nullptr);
 
   const Record& record;
   const Facts& facts;
@@ -26,6 +26,8 @@ class Inquiry {
   const Environment& environment;
   const Libraries& libraries;
   const Search& search;
+  const Python& python;
+  const Framework* const framework;  ///< whose view the record is, if any one's
 
   Stages failures(const FailureTest& test) const;
   /// The failures that no cause covers yet.
@@ -39,6 +41,10 @@ class Inquiry {
   void report(Cause cause, const Stages& covered = {});
   /// Adds `stage` to the first error about `subject`. False if there is none.
   bool attribute_to(const std::string& subject, const Stage& stage);
+  /// Adds `stage` to every cause whose finding passes the test.
+  void attribute_to_all(const Stage& stage, const std::function<bool(const Finding&)>& test);
+  /// Adds `stage` to every cause that explains `other`.
+  void attribute_like(const Stage& other, const Stage& stage);
   /// Adds each blocked stage to the causes of the failure that blocked it.
   void cover_blocked_stages();
   /// The causes with their stages and devices filled in, errors first.

@@ -57,6 +57,8 @@ bool is_at_fault(const Inquiry& inquiry, const Resolution& resolution) {
 /// The library of the same product that does load, if any.
 const LibraryFile* loaded_sibling(const Inquiry& inquiry, const Resolution& resolution) {
   for (const auto& entry : inquiry.libraries.resolutions) {
+    // A copy that a wheel has bundled under a name of its own comes without its parts.
+    if (!name_of(entry.name).starts_with(stem_of(entry.name) + ".so")) continue;
     if (entry.chosen && entry.usable() && product_of(entry.name) == product_of(resolution.name) &&
         (entry.name == resolution.needed_by ||
          suffix_of(entry.name) == suffix_of(resolution.name))) {

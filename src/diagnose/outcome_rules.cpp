@@ -50,7 +50,9 @@ void check_wrong_results(Inquiry& inquiry) {
 }
 
 void check_cpu_fallback(Inquiry& inquiry) {
-  const auto failed = unexplained_of_kind(inquiry, FailureKind::cpu_fallback);
+  auto failed = unexplained_of_kind(inquiry, FailureKind::cpu_fallback);
+  std::erase_if(failed,
+                [](const Stage* stage) { return contains(framework_stages(), stage->name); });
   if (failed.empty()) return;
   auto cause = new_cause("cpu-fallback",
                          fmt::format("the calls succeeded, but no kernel ran on {}",
@@ -143,13 +145,17 @@ void check_outcomes(Inquiry& inquiry) {
 }
 
 void admit_unknown_failures(Inquiry& inquiry) {
-  const auto admit = [&](std::initializer_list<Status> statuses) {
+  const auto admit = [&](std::initializer_list<Status> statuses, const Stages& except = {}) {
     for (const auto& stage : inquiry.record.stages) {
-      if (contains(statuses, stage.status) && !inquiry.is_covered(stage))
+      if (contains(statuses, stage.status) && !inquiry.is_covered(stage) &&
+          !contains(except, &stage))
         report_unknown(inquiry, stage);
     }
   };
-  admit({Status::failed, Status::crashed, Status::timed_out});
+  const auto bad = {Status::failed, Status::crashed, Status::timed_out};
+  admit(bad, framework_stages_of(inquiry));
+  explain_framework_failures(inquiry);
+  admit(bad);
   inquiry.cover_blocked_stages();
   admit({Status::blocked});
 }

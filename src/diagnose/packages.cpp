@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "diagnose/compatibility.hpp"
+#include "diagnose/python_packages.hpp"
 
 namespace cudasmoke::diagnose {
 namespace {
@@ -161,25 +162,58 @@ Version installable_release(const Inquiry& inquiry, const Version& cuda) {
       {driver && driver.major() < newest_known_major ? driver.major() : newest_known_major});
 }
 
-Strings wheel_install(const Wanted& wanted, const Version& cuda, const std::string& python) {
+/// The wheel that holds the library; empty if we know none.
+std::string wheel_holding(const std::string& library, const Version& cuda) {
+  const auto* const row = package_row(library);
+  if (row == nullptr || cuda.major() < 11) return "";
+  const bool tagged = cuda.major() < 13 || !ships_with_toolkit(family_of(library));
+  return std::string(row->wheel) + (tagged ? fmt::format("-cu{}", cuda.major()) : "");
+}
+
+/// The arguments of `pip install`; none if no wheel holds the libraries.
+Strings wheel_arguments(const Wanted& wanted, const Version& cuda) {
   Strings wheels;
   for (const auto& library : wanted.libraries) {
-    const auto* const row = package_row(library);
-    if (row == nullptr) continue;
-    const auto family = family_of(library);
-    const bool tagged = cuda.major() < 13 || !ships_with_toolkit(family);
-    auto wheel = std::string(row->wheel) + (tagged ? fmt::format("-cu{}", cuda.major()) : "");
+    auto wheel = wheel_holding(library, cuda);
+    if (wheel.empty()) continue;
+    const auto major = suffix_of(library).major();
     if (wanted.version.size() >= 3) {
       wheel += fmt::format("=={}.*", wanted.version.first(3).text());
-    } else if (family == Family::cudnn || !tagged) {
-      const auto major = suffix_of(library).major();
-      if (major > 0) wheel += fmt::format("=={}.*", major);
+    } else if (major > 0 && (family_of(library) == Family::cudnn || !mentions(wheel, "-cu1"))) {
+      wheel += fmt::format("=={}.*", major);
     }
     add_once(wheels, wheel);
   }
-  if (wheels.empty() || cuda.major() < 11) return {};
-  return {fmt::format("{} -m pip install {}{}", shell_word(python),
-                      wanted.reinstall ? "--force-reinstall --no-deps " : "", shell_words(wheels))};
+  if (!wheels.empty() && wanted.reinstall)
+    wheels.insert(wheels.begin(), {"--force-reinstall", "--no-deps"});
+  return wheels;
+}
+
+/// For a Python target that takes the libraries from wheels; nothing for one that does not.
+Strings framework_wheel_install(const Inquiry& inquiry, const Wanted& wanted, const Version& cuda) {
+  Strings commands;
+  bool only_reinstalls = true;
+  for (const auto& library : wanted.libraries) {
+    // pip does nothing for a wheel that it lists, even if the files are gone.
+    const auto* wheel = inquiry.python.package(wheel_holding(library, cuda));
+    const auto* resolution = inquiry.libraries.named(library);
+    const bool lost =
+        wheel != nullptr && (wanted.reinstall || (resolution != nullptr && !resolution->chosen));
+    if (lost) add_once(commands, pip_reinstall(inquiry, *wheel));
+    only_reinstalls &= lost;
+  }
+  if (only_reinstalls || wanted.reinstall) return commands;
+  const auto* framework = inquiry.framework;
+  if (framework != nullptr && is_from_conda(inquiry, framework->package)) return {};
+  auto arguments = nvidia_requirements(inquiry);
+  const bool beside_wheels =
+      wanted.beside != nullptr && mentions(wanted.beside->path, "-packages/nvidia/");
+  if (arguments.empty() &&
+      (beside_wheels || (framework != nullptr && framework->name == "ctranslate2"))) {
+    arguments = wheel_arguments(wanted, cuda);
+  }
+  if (!arguments.empty()) commands.push_back(pip_install(inquiry, arguments));
+  return commands;
 }
 
 Strings conda_install(const Wanted& wanted, const Version& cuda, const std::string& prefix) {
@@ -197,8 +231,8 @@ Strings conda_install(const Wanted& wanted, const Version& cuda, const std::stri
   }
   if (packages.empty()) return {};
   if (cuda.major() >= 12) packages.push_back("cuda-version=" + cuda.text());
-  return {fmt::format("conda install -p {} -c conda-forge {}{}", shell_word(prefix),
-                      wanted.reinstall ? "--force-reinstall " : "", shell_words(packages))};
+  if (wanted.reinstall) packages.insert(packages.begin(), "--force-reinstall");
+  return {conda_install_line(prefix, packages)};
 }
 
 std::string nvidia_package(Manager manager, const std::string& library, const Version& cuda) {
@@ -280,6 +314,7 @@ PythonEnvironment environment_to_mend(const Inquiry& inquiry, const Wanted& want
     return {file->environment, mentions(file->path + file->real_path, "/nvidia/"),
             !is_under(file->path, file->environment + "/nvidia")};
   }
+  if (inquiry.python.kind == "conda") return {inquiry.python.prefix, false};
   const auto& path = inquiry.target.path;
   if (is_prefix && path == variable(inquiry.environment, "VIRTUAL_ENV")) return {path, true};
   if (is_prefix && path == variable(inquiry.environment, "CONDA_PREFIX")) return {path, false};
@@ -307,6 +342,8 @@ Strings install_libraries(const Inquiry& inquiry, const Wanted& wanted) {
     return package.empty() ? Strings{} : system_install(inquiry, {package}, wanted.reinstall);
   }
   const auto cuda = installable_release(inquiry, wanted.cuda);
+  if (auto commands = framework_wheel_install(inquiry, wanted, cuda); !commands.empty())
+    return commands;
   const auto home = environment_to_mend(inquiry, wanted);
   if (home.root.empty()) {
     const bool own_folder =
@@ -320,7 +357,12 @@ Strings install_libraries(const Inquiry& inquiry, const Wanted& wanted) {
   // folder.
   const bool is_site = home.root.ends_with("-packages");
   if (!is_site && !home.has_interpreter) return {};
-  return wheel_install(wanted, cuda, is_site ? "python3" : home.root + "/bin/python");
+  const auto arguments = wheel_arguments(wanted, cuda);
+  if (arguments.empty()) return {};
+  if (inquiry.facts.python) return {pip_install(inquiry, arguments)};
+  return {fmt::format("{} -m pip install {}",
+                      shell_word(is_site ? "python3" : home.root + "/bin/python"),
+                      shell_words(arguments))};
 }
 
 Strings install_gcc(const Inquiry& inquiry, int major) {

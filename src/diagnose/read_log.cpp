@@ -158,8 +158,9 @@ class LogReader {
 
   Reading finish() {
     // The best line decides; further lines only settle close calls. On a tie the earlier one wins.
-    std::ranges::stable_sort(scores_, std::greater{},
-                             [](const Score& score) { return 10 * score.best + score.total; });
+    std::ranges::stable_sort(scores_, std::greater{}, [](const Score& score) {
+      return 10 * score.suspect.weight + score.total;
+    });
     for (const auto& score : scores_) reading_.suspects.push_back(score.suspect);
     return std::move(reading_);
   }
@@ -167,8 +168,7 @@ class LogReader {
  private:
   struct Score {
     Suspect suspect;
-    std::int64_t best = 0;
-    std::int64_t total = 0;
+    int total = 0;
   };
 
   std::vector<std::size_t> conditions_holding(const std::vector<std::size_t>& found) const {
@@ -186,12 +186,11 @@ class LogReader {
   void weigh(const LogPattern& pattern, const std::string& line) {
     for (const auto& entry : split(pattern.suspects, " ")) {
       const Page* const page = page_for(entry.substr(0, entry.find(':')));
-      const auto weight = to_integer(after(entry, ":")).value_or(0);
+      const auto weight = static_cast<int>(to_integer(after(entry, ":")).value_or(0));
       auto* score =
           first_where(scores_, [&](const Score& other) { return other.suspect.page == page; });
       if (score == nullptr) score = &scores_.emplace_back(Score{.suspect = {.page = page}});
-      if (weight > score->best) score->suspect.line = line;
-      score->best = std::max(score->best, weight);
+      if (weight > score->suspect.weight) score->suspect = {page, line, weight};
       score->total += weight;
     }
   }

@@ -77,7 +77,9 @@ bool can_do_without(const Inquiry& inquiry, const std::string& folder, const Lib
       file = first_where(entry.hidden, [&](const LibraryFile& next) {
         return folder_of(next.path) != folder && next.state != FileState::wrong_architecture;
       });
-      if (dispensable || driver_companion) continue;
+      // The loader comes to a system folder anyway.
+      const bool stays = file == nullptr && is_system_folder(folder) && &*entry.chosen != &bad;
+      if (dispensable || driver_companion || stays) continue;
       if (file == nullptr || !objection_to(inquiry, *file).empty()) return false;
     }
     const auto family = family_of(entry.name);
@@ -109,15 +111,16 @@ std::optional<Remedy> drop_preload(const Inquiry& inquiry, const LibraryFile& ba
                 change};
 }
 
-/// Whether LD_LIBRARY_PATH has any say in where these libraries come from.
-bool path_can_override(const Inquiry& inquiry, const Replacement& wanted) {
+/// Whether LD_LIBRARY_PATH can make these libraries come from the supply.
+bool path_can_override(const Inquiry& inquiry, const Replacement& wanted, const Supply& supply) {
   if (inquiry.target.kind == TargetKind::prefix &&
       ships_with_toolkit(family_of(wanted.names.front()))) {
     return false;
   }
   return std::ranges::none_of(wanted.names, [&](const std::string& name) {
     const auto* const entry = inquiry.libraries.named(name);
-    return entry != nullptr && entry->chosen && entry->chosen->source < Source::library_path;
+    return entry != nullptr && entry->chosen && entry->chosen->source < Source::library_path &&
+           folder_of(entry->chosen->path) != supply.folder;
   });
 }
 
@@ -267,7 +270,7 @@ std::vector<Remedy> put_in_front(const Inquiry& inquiry, const std::vector<Repla
   Strings products;
   for (const auto& product : wanted) {
     const auto supplies = supplies_of(inquiry, product.names, product.bad);
-    if (supplies.empty() || !path_can_override(inquiry, product)) return {};
+    if (supplies.empty() || !path_can_override(inquiry, product, supplies.front())) return {};
     chosen.push_back(supplies.front());
     products.push_back(product_of(product.names.front()));
   }
@@ -314,6 +317,18 @@ void offer_other_copies(const Inquiry& inquiry, Cause& cause,
     for (const LibraryFile* bad : product.bad) offer(cause, drop_source(inquiry, *bad));
   }
   for (const auto& remedy : put_in_front(inquiry, wanted)) offer(cause, remedy);
+}
+
+void offer_libdevice(const Inquiry& inquiry, Cause& cause, const std::string& path) {
+  constexpr std::string_view tail = "/nvvm/libdevice/libdevice.10.bc";
+  if (!path.ends_with(tail)) return;
+  add_evidence(cause, "found", path);
+  const std::string option = "--xla_gpu_cuda_data_dir=";
+  auto flags = split(variable(inquiry.environment, "XLA_FLAGS"), " ");
+  std::erase_if(flags, [&](const std::string& flag) { return flag.starts_with(option); });
+  flags.push_back(option + path.substr(0, path.size() - tail.size()));
+  offer(cause, Remedy{fmt::format("Point XLA at the toolkit that has it. {}", keep_export),
+                      Change{.set = {{"XLA_FLAGS", join(flags, " ")}}}});
 }
 
 void advise_reinstall(const Inquiry& inquiry, Cause& cause, const LibraryFile& file,

@@ -30,6 +30,8 @@ void offer(Cause& cause, const std::optional<Remedy>& remedy);
 /// Offers what needs no change to the install: drop_source for each bad file, then put_in_front.
 void offer_other_copies(const Inquiry& inquiry, Cause& cause,
                         const std::vector<Replacement>& wanted);
+/// Offers to point XLA at this libdevice, if it lies as XLA expects.
+void offer_libdevice(const Inquiry& inquiry, Cause& cause, const std::string& path);
 /// Ends the remedies with a fresh install of the product that `file` belongs to.
 void advise_reinstall(const Inquiry& inquiry, Cause& cause, const LibraryFile& file,
                       const std::string& lead);

@@ -34,34 +34,29 @@ constexpr auto software_table = std::to_array<Page>({
      "same files, so the one installed last wins.\n\n"
      "Uninstall the package, both for onnxruntime, and install the CUDA build. JAX also claims "
      "that no CUDA jaxlib is installed when CUDA merely failed to start: read the lines above "
-     "that.",
-     false},
+     "that."},
     {"framework-mismatch", "The framework or a companion was built for another CUDA",
      "torchvision, bitsandbytes, flash-attn and other compiled extensions fit one CUDA major, "
      "and most fit one release of the framework. Otherwise they fail at import with an undefined "
      "symbol, a missing operator or a complaint about CUDA versions.\n\n"
      "Install the framework and its companions in one command from one index, and build "
-     "extensions again after each upgrade.",
-     false},
+     "extensions again after each upgrade."},
     {"wheels-overlap", "Wheels for two CUDA majors own the same files",
      "nvidia-cudnn-cu12 and nvidia-cudnn-cu13 both install into nvidia/cudnn/lib, and NCCL's "
      "wheels do likewise. The last one installed overwrites the other while pip lists both.\n\n"
      "Uninstall the one you do not need. That deletes the shared files, so then install the "
-     "survivor again with `pip install --force-reinstall --no-deps`.",
-     false},
+     "survivor again with `pip install --force-reinstall --no-deps`."},
     {"environment-differs", "The program does not have the login shell's environment",
      "It works in a terminal, and fails under screen, tmux, Jupyter, cron, systemd or sudo. "
      "Those start without your shell's LD_LIBRARY_PATH, or keep the one from when they started. "
      "Setting the variable inside Python is too late for the loader.\n\n"
      "Set it where that program starts: a setenv line in .screenrc, the kernel's kernel.json, "
-     "Environment= in the unit. A folder in /etc/ld.so.conf.d serves them all.",
-     false},
+     "Environment= in the unit. A folder in /etc/ld.so.conf.d serves them all."},
     {"import-shadowed", "Python imports the framework's source tree, not the installed package",
      "Python puts the working directory first on its path. Inside a checkout of TensorFlow or "
      "PyTorch it imports the sources, which lack the compiled parts. A file of your own named "
      "like the package has the same effect.\n\n"
-     "Change to another folder, or rename the file, and start Python again.",
-     false},
+     "Change to another folder, or rename the file, and start Python again."},
 });
 
 }  // namespace

@@ -211,23 +211,18 @@ void check_libdevice(Inquiry& inquiry, const Toolchain& toolchain, const Toolkit
   const bool compiled = std::ranges::any_of(inquiry.record.stages, [](const Stage& stage) {
     return stage.name == "nvcc" && stage.status == Status::passed;
   });
-  if (xla_lacks) {
+  if (xla_lacks && !inquiry.raised("libdevice-missing")) {
     auto cause = new_cause(
         "libdevice-missing",
         fmt::format("XLA_FLAGS sends XLA to {}, which has no libdevice", toolchain.xla_data_folder),
         "XLA_FLAGS", Severity::warning);
     add_evidence(cause, "required", toolchain.xla_data_folder + "/nvvm/libdevice/libdevice.10.bc");
-    const std::string tail = "/nvvm/libdevice/libdevice.10.bc";
-    const auto has_it = [&](const Toolkit& entry) { return entry.libdevice.ends_with(tail); };
+    const auto has_it = [](const Toolkit& entry) {
+      return entry.libdevice.ends_with("/nvvm/libdevice/libdevice.10.bc");
+    };
     if (const auto* const holder =
             nvcc != nullptr && has_it(*nvcc) ? nvcc : first_where(toolchain.toolkits, has_it)) {
-      add_evidence(cause, "found", holder->libdevice);
-      const std::string option = "--xla_gpu_cuda_data_dir=";
-      auto flags = split(variable(inquiry.environment, "XLA_FLAGS"), " ");
-      std::erase_if(flags, [&](const std::string& flag) { return flag.starts_with(option); });
-      flags.push_back(option + holder->libdevice.substr(0, holder->libdevice.size() - tail.size()));
-      offer(cause, Remedy{fmt::format("Point XLA at the toolkit that has it. {}", keep_export),
-                          Change{.set = {{"XLA_FLAGS", join(flags, " ")}}}});
+      offer_libdevice(inquiry, cause, holder->libdevice);
     }
     advise(cause,
            "Install the toolkit's compiler package, which holds libdevice, and name the folder "
@@ -266,6 +261,7 @@ void check_cudnn_header(Inquiry& inquiry, const Toolchain& toolchain) {
   // library.
   const auto& home =
       inquiry.target.kind == TargetKind::prefix ? inquiry.target.path : library.environment;
+  if (inquiry.framework != nullptr) return;
   if (inquiry.target.kind == TargetKind::program || (!home.empty() && !is_under(header.path, home)))
     return;
   if (!header.version.contradicts(library.version) || inquiry.raised("library-versions-mixed"))

@@ -1,5 +1,6 @@
 #include "host/inspect.hpp"
 
+#include "core/view.hpp"
 #include "host/hardware.hpp"
 #include "host/resolve.hpp"
 #include "host/search.hpp"
@@ -13,11 +14,19 @@ namespace {
 constexpr std::chrono::milliseconds search_time{550};
 constexpr std::chrono::milliseconds least_search_time{300};
 
+LoaderSetup setup_for(Files& files, const HostJob& job) {
+  return read_loader_setup(files,
+                           apply_change({.prepend = job.python.library_path}, job.environment));
+}
+
 void add_libraries(Facts& facts, Examiner& examiner, const LoaderSetup& setup, const HostJob& job) {
   auto toolchain = designated_toolkits(examiner, job.environment);
   facts.target = choose_target(examiner, setup, job, toolchain);
-  facts.libraries =
-      resolve_libraries(examiner, setup, job, *facts.target, toolchain, facts.system->wsl);
+  const bool wsl = facts.system->wsl;
+  if (job.target.kind == TargetKind::python) facts.python = read_python(examiner, setup, job, wsl);
+  facts.libraries = facts.python.or_empty().frameworks.empty()
+                        ? resolve_libraries(examiner, setup, job, *facts.target, toolchain, wsl)
+                        : resolve_driver(examiner, setup, job, wsl);
   complete_toolchain(examiner, toolchain, job.environment, *facts.target, *facts.libraries);
   facts.toolchain = std::move(toolchain);
 }
@@ -29,16 +38,17 @@ Facts run_survey(Files& files, const HostJob& job) {
               .pci = read_pci(files),
               .kernel_module = read_kernel_module(files),
               .device_nodes = read_device_nodes(files)};
-  add_libraries(facts, examiner, read_loader_setup(files, job.environment), job);
+  add_libraries(facts, examiner, setup_for(files, job), job);
   return facts;
 }
 
 Facts run_search(Files& files, const HostJob& job) {
   const auto start = std::chrono::steady_clock::now();
   Examiner examiner(files, current_account(files, job.environment));
-  const auto setup = read_loader_setup(files, job.environment);
+  const auto setup = setup_for(files, job);
   Facts survey{.system = read_system(files, job.environment, examiner.account())};
   add_libraries(survey, examiner, setup, job);
+  survey.libraries = all_libraries(survey);
 
   auto configured = configured_folders(files);
   const auto spent =

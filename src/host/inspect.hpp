@@ -17,7 +17,9 @@ struct Observer {
 
 /// Does one task by reading files under `root`. It runs and loads nothing.
 ///
-///   survey    target, environment, system, pci, kernel_module, device_nodes, toolchain, libraries
+///   survey    target, environment, system, pci, kernel_module, device_nodes, toolchain, libraries,
+///             python. Frameworks have their own libraries, and leave only the driver in
+///             `libraries`.
 ///   search    search, and toolchain again with every toolkit that the search met
 ///   hardware  pci and device_nodes again with `answers` and `open_error`, modules_on_disk,
 ///             kernel_log

@@ -15,4 +15,11 @@ Target choose_target(Examiner& examiner, const LoaderSetup& setup, const HostJob
 Libraries resolve_libraries(Examiner& examiner, const LoaderSetup& setup, const HostJob& job,
                             const Target& target, const Toolchain& designated, bool wsl);
 
+/// The same for the driver alone.
+Libraries resolve_driver(Examiner& examiner, const LoaderSetup& setup, const HostJob& job,
+                         bool wsl);
+
+/// The job's Python environment with its packages, its frameworks and the libraries of each.
+Python read_python(Examiner& examiner, const LoaderSetup& setup, const HostJob& job, bool wsl);
+
 }  // namespace cudasmoke::host

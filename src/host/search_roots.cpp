@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "host/frameworks.hpp"
 #include "host/layouts.hpp"
 #include "host/platform.hpp"
 
@@ -123,6 +124,9 @@ std::vector<SearchRoot> search_roots(Files& files, const Environment& environmen
   const auto& target = survey.target.or_empty();
   if (target.kind == TargetKind::prefix) list.add(target.path, nearby_cost);
   if (target.kind == TargetKind::program) list.add_with_parent(folder_of(target.path), nearby_cost);
+  for (const auto& folder : wheel_libraries(files, survey.python.or_empty()))
+    list.add(folder, named_cost);
+  if (survey.python) list.add(path_in(survey.python->prefix, "lib"), nearby_cost);
   for (const auto& folder : near_misses(files, variable(environment, "PATH"), environment)) {
     list.add_with_parent(folder, usual_cost);
   }

@@ -1,6 +1,8 @@
 #include <set>
 
+#include "core/view.hpp"
 #include "report/findings.hpp"
+#include "report/frameworks.hpp"
 #include "report/phrases.hpp"
 #include "report/report.hpp"
 
@@ -61,11 +63,11 @@ void put_resolution(Page& page, const Record& record, const Resolution& library)
 
 void put_other_copies(Page& page, const Record& record) {
   std::set<std::string> shown;
-  for (const auto& library : record.facts.libraries.or_empty().resolutions) {
+  const auto libraries = all_libraries(record.facts);
+  for (const auto& library : libraries.resolutions) {
     if (library.chosen) shown.insert(library.chosen->real_path);
     for (const auto& file : library.hidden) shown.insert(file.real_path);
   }
-  const auto& libraries = record.facts.libraries.or_empty();
   bool any = false;
   for (const auto& file : record.facts.search.or_empty().copies) {
     if (!page.verbose() && libraries.with_stem(stem_of(file.path)) == nullptr) continue;
@@ -97,15 +99,11 @@ void put_toolchain(Page& page, const Toolchain& toolchain) {
   }
 }
 
-}  // namespace
-
-std::string libraries_text(const Record& record, const Style& style) {
-  Page page(style);
+void put_resolutions(Page& page, const Record& record, const std::string& viewer) {
   const auto& libraries = record.facts.libraries.or_empty();
-  const auto& target = record.facts.target.or_empty();
+  page.gap();
   page.line("{}, as {} sees it",
-            libraries.cuda ? "CUDA " + libraries.cuda.text() : "No CUDA release",
-            target.kind == TargetKind::system ? "the system's loader" : target.path);
+            libraries.cuda ? "CUDA " + libraries.cuda.text() : "No CUDA release", viewer);
   if (!libraries.other_runtimes.empty()) {
     page.line("The loader also finds {}; --prefix checks another release",
               listed(libraries.other_runtimes));
@@ -114,8 +112,25 @@ std::string libraries_text(const Record& record, const Style& style) {
   for (const auto& library : libraries.resolutions) {
     const bool plain = family_of(library.name) == Family::other && library.usable() &&
                        library.missing_symbols.empty();
-    if (!plain || style.verbose) put_resolution(page, record, library);
+    if (!plain || page.verbose()) put_resolution(page, record, library);
   }
+}
+
+}  // namespace
+
+std::string libraries_text(const Record& record, const Style& style) {
+  Page page(style);
+  const auto& target = record.facts.target.or_empty();
+  put_frameworks(page, record);
+  bool any = false;
+  for (const auto& framework : record.facts.python.or_empty().frameworks) {
+    if (!framework.selected || !framework.uses_cuda()) continue;
+    put_resolutions(page, view_of(record, framework), title_of(framework));
+    any = true;
+  }
+  if (!any)
+    put_resolutions(page, record,
+                    target.kind == TargetKind::system ? "the system's loader" : target.path);
   put_other_copies(page, record);
   put_toolchain(page, record.facts.toolchain.or_empty());
   page.gap();

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "report/frameworks.hpp"
 #include "report/metrics.hpp"
 #include "report/phrases.hpp"
 #include "report/redact.hpp"
@@ -83,6 +84,10 @@ void add_machine(Document& document, const Record& record) {
   }
   if (const auto& target = facts.target.or_empty(); target.kind != TargetKind::system) {
     document.row({"Checked " + word(target.kind), target.path});
+  }
+  if (facts.python) document.row({"Environment", environment_text(*facts.python)});
+  for (const auto& framework : facts.python.or_empty().frameworks) {
+    document.row({title_of(framework), "built for " + build_of(framework)});
   }
 }
 

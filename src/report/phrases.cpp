@@ -5,13 +5,10 @@
 #include "report/metrics.hpp"
 
 namespace cudasmoke::report {
-namespace {
 
 std::string counted(std::size_t count, const std::string& noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
-
-}  // namespace
 
 std::string duration_text(std::uint64_t nanoseconds) {
   const auto time = static_cast<double>(nanoseconds);
@@ -40,6 +37,9 @@ Version driver_version(const Record& record) {
 
 std::string subject_of(const Stage& stage) {
   for (const auto& library : stage.libraries) {
+    if (library.name == stage.name && contains(framework_stages(), stage.name)) {
+      return trim(title_of(stage.name) + " " + library.version.text());
+    }
     if (contains(Strings{"libcudart", "libcublas", "libcudnn", "nvcc"}, stem_of(library.name))) {
       return trim(product_of(library.name) + " " + library.version.text());
     }
@@ -63,8 +63,9 @@ Strings stage_details(const Stage& stage) {
   for (const auto& operation : stage.operations) {
     details.push_back(fmt::format("{} ran on {} in {}", operation.name, operation.placement,
                                   duration_text(operation.duration_ns)));
-    details.push_back(operation.evidence == Evidence::cupti
-                          ? "  evidence: CUPTI's activity records"
+    details.push_back(operation.evidence == Evidence::cupti ? "  evidence: CUPTI's activity records"
+                      : operation.evidence == Evidence::framework
+                          ? "  evidence: " + operation.evidence_note
                           : "  evidence: pointer attributes and event timing, because " +
                                 operation.evidence_note);
     for (const auto& kernel : operation.kernels) {

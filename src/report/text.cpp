@@ -13,7 +13,7 @@ void put_target(Page& page, const Record& record) {
   if (target.automatic) {
     page.line("The system has no CUDA toolkit, so this checks the active environment, {}",
               target.path);
-  } else if (target.kind != TargetKind::system) {
+  } else if (target.kind != TargetKind::system && !record.facts.python) {
     page.line("Checking the {} {}", word(target.kind), target.path);
   }
 }
@@ -30,6 +30,7 @@ void put_gpu_heading(Page& page, const Record& record, const std::string& uuid) 
 }
 
 std::string evidence_text(const Stage& stage) {
+  if (contains(framework_stages(), stage.name)) return "by its own placement";
   const auto by_events = [](const Operation& op) { return op.evidence == Evidence::events; };
   if (first_where(stage.operations, by_events) != nullptr) return "by event timing";
   return fmt::format("{} kernel{}", stage.kernels.size(), stage.kernels.size() == 1 ? "" : "s");
@@ -43,7 +44,11 @@ void put_stage(Page& page, const Record& record, const Stage& stage) {
                                                                {"--", Tone::caution},
                                                                {"skip", Tone::caution}}};
   const auto& [mark, tone] = marks.at(static_cast<std::size_t>(stage.status));
-  page.put("  ").put(fmt::format("{:<6}", mark), tone).put(fmt::format("{:<8}", stage.name));
+  std::size_t width = 8;
+  for (const auto& other : record.stages) width = std::max(width, other.name.size() + 2);
+  page.put("  ")
+      .put(fmt::format("{:<6}", mark), tone)
+      .put(fmt::format("{:<{}}", stage.name, width));
   if (stage.status == Status::passed) {
     page.line("{:<18} {:<34} on {}, {}", subject_of(stage), outcome_of(stage),
               gpu_label(record, stage.device), evidence_text(stage));

@@ -1,0 +1,75 @@
+#include "core/view.hpp"
+#include "diagnose/rules.hpp"
+
+namespace cudasmoke::diagnose {
+namespace {
+
+std::vector<Cause> apply_rules(Inquiry& inquiry) {
+  constexpr std::array rules{check_folders,          check_machine,          check_driver_library,
+                             check_device_access,    check_framework_builds, check_library_files,
+                             check_library_versions, check_resources,        check_loader_errors,
+                             check_gpu_code,         check_framework_needs,  check_toolchain,
+                             check_outcomes,         admit_unknown_failures};
+  for (const auto rule : rules) rule(inquiry);
+  return inquiry.finish();
+}
+
+/// What the rules find when `framework` is the whole target.
+std::vector<Cause> causes_for(const Record& record, const Framework& framework) {
+  const auto view = view_of(record, framework);
+  Inquiry inquiry(view, &framework);
+  auto causes = apply_rules(inquiry);
+  for (auto& cause : causes) {
+    add_framework_context(inquiry, cause);
+    for (auto& stage : cause.finding.stages) stage = recorded_name(framework, stage);
+    // A trial that mends one set's cuDNN has cured its cause, whatever ails another set's.
+    for (auto& subject : cause.subjects) subject += framework.stage_suffix;
+  }
+  return causes;
+}
+
+/// Adds a cause, or widens the one that another framework has led to already.
+void merge_cause(std::vector<Cause>& causes, Cause cause) {
+  auto& found = cause.finding;
+  auto* same = first_where(causes, [&](const Cause& other) {
+    return other.finding.code == found.code && other.finding.summary == found.summary;
+  });
+  if (same == nullptr) return causes.push_back(std::move(cause));
+  if (found.severity < same->finding.severity) std::swap(*same, cause);
+  auto& kept = same->finding;
+  for (const auto& stage : found.stages) add_once(kept.stages, stage);
+  for (const auto& line : found.evidence) {
+    if (line.starts_with("built for: ")) add_once(kept.evidence, line);
+  }
+  if (found.devices != kept.devices) kept.devices.clear();
+}
+
+}  // namespace
+
+std::vector<Cause> find_causes(const Record& record) {
+  auto frameworks = record.facts.python.or_empty().frameworks;
+  std::erase_if(frameworks, [](const Framework& framework) { return !framework.selected; });
+  if (frameworks.empty()) {
+    Inquiry inquiry(record);
+    return apply_rules(inquiry);
+  }
+  std::ranges::stable_partition(frameworks, &Framework::uses_cuda);
+  std::vector<Cause> causes;
+  Strings explained;
+  for (const auto& framework : frameworks) {
+    for (auto& cause : causes_for(record, framework)) {
+      // A stage that frameworks share is diagnosed with the first of them, whose libraries it ran
+      // on.
+      const auto& stages = cause.finding.stages;
+      const bool shared = !stages.empty() && std::ranges::all_of(stages, [&](const auto& name) {
+        return contains(explained, name);
+      });
+      if (!shared) merge_cause(causes, std::move(cause));
+    }
+    for (const auto& cause : causes) append(explained, cause.finding.stages);
+  }
+  std::ranges::stable_sort(causes, {}, [](const Cause& cause) { return cause.finding.severity; });
+  return causes;
+}
+
+}  // namespace cudasmoke::diagnose

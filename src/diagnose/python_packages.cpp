@@ -1,0 +1,149 @@
+#include "diagnose/python_packages.hpp"
+
+#include <fmt/format.h>
+
+#include "diagnose/compatibility.hpp"
+
+namespace cudasmoke::diagnose {
+namespace {
+
+std::string command_line(const Strings& words, const Strings& more) {
+  Strings quoted;
+  for (const auto* part : {&words, &more}) {
+    for (const auto& entry : *part) quoted.push_back(shell_word(entry));
+  }
+  return join(quoted, " ");
+}
+
+bool is_managed_by_uv(const Python& python) {
+  return python.kind == "uv" || std::ranges::any_of(python.packages, [](const auto& package) {
+           return package.installer == "uv";
+         });
+}
+
+/// "torch==2.11.0" for 2.11.0+cpu: a local tag would ask for the same build again.
+std::string pinned(const std::string& name, const std::string& version) {
+  return version.empty() ? name : name + "==" + version.substr(0, version.find('+'));
+}
+
+/// The major of the environment's other frameworks, or else the newest that everything here runs.
+int cuda_major_for_jax(const Inquiry& inquiry, const Version& jax) {
+  if (jax < Version{0, 7, 2}) return 12;
+  if (inquiry.libraries.cuda.major() >= 12) return inquiry.libraries.cuda.major();
+  const bool old_gpu = std::ranges::any_of(inquiry.facts.gpus.or_empty(), [](const Gpu& gpu) {
+    return newest_toolkit_for(gpu.capability).major() == 12;
+  });
+  return !old_gpu && inquiry.facts.driver_cuda.or_empty().major() >= 13 ? 13 : 12;
+}
+
+Strings install_cuda_build_with_conda(const Inquiry& inquiry) {
+  const std::map<std::string, std::string> builds{{"torch", "pytorch-gpu"},
+                                                  {"tensorflow", "tensorflow-gpu"},
+                                                  {"jax", "jaxlib=*=*cuda*"},
+                                                  {"onnxruntime", "onnxruntime=*=*cuda*"}};
+  const auto build = builds.find(inquiry.framework->name);
+  if (build == builds.end()) return {};
+  return {conda_install_line(inquiry.python.prefix, {build->second})};
+}
+
+}  // namespace
+
+std::string pip_install(const Inquiry& inquiry, const Strings& arguments) {
+  const auto& interpreter = inquiry.python.interpreter;
+  return command_line(is_managed_by_uv(inquiry.python)
+                          ? Strings{"uv", "pip", "install", "--python", interpreter}
+                          : Strings{interpreter, "-m", "pip", "install"},
+                      arguments);
+}
+
+std::string pip_uninstall(const Inquiry& inquiry, const Strings& packages) {
+  const auto& interpreter = inquiry.python.interpreter;
+  return command_line(is_managed_by_uv(inquiry.python)
+                          ? Strings{"uv", "pip", "uninstall", "--python", interpreter}
+                          : Strings{interpreter, "-m", "pip", "uninstall", "-y"},
+                      packages);
+}
+
+std::string pip_reinstall(const Inquiry& inquiry, const PythonPackage& package) {
+  return pip_install(inquiry,
+                     {"--force-reinstall", "--no-deps", pinned(package.name, package.version)});
+}
+
+std::string conda_install_line(const std::string& prefix, const Strings& arguments) {
+  return command_line({"conda", "install", "-p", prefix, "-c", "conda-forge"}, arguments);
+}
+
+bool is_from_conda(const Inquiry& inquiry, const std::string& package) {
+  const auto* installed = inquiry.python.package(package);
+  return installed != nullptr && installed->installer == "conda";
+}
+
+Strings nvidia_requirements(const Inquiry& inquiry) {
+  const auto* package =
+      inquiry.framework ? inquiry.python.package(inquiry.framework->package) : nullptr;
+  auto requirements = package != nullptr ? package->requirements : Strings{};
+  std::erase_if(requirements, [](const std::string& text) {
+    return !text.starts_with("nvidia-") && !text.starts_with("cuda-toolkit");
+  });
+  return requirements;
+}
+
+const PythonPackage* rival_wheel(const Inquiry& inquiry) {
+  if (inquiry.framework == nullptr || !inquiry.framework->cudnn) return nullptr;
+  const auto own = fmt::format("nvidia-cudnn-cu{}", inquiry.framework->cuda.major());
+  return first_where(inquiry.python.packages, [&](const PythonPackage& package) {
+    const auto asks_for_it = [&](const PythonPackage& other) {
+      return std::ranges::any_of(other.requirements, [&](const std::string& text) {
+        return project_name(text) == package.name;
+      });
+    };
+    return package.name.starts_with("nvidia-cudnn-cu") && package.name != own &&
+           first_where(inquiry.python.packages, asks_for_it) != nullptr;
+  });
+}
+
+Strings install_cuda_build(const Inquiry& inquiry) {
+  const auto& framework = *inquiry.framework;
+  if (is_from_conda(inquiry, framework.package)) return install_cuda_build_with_conda(inquiry);
+  // On other CPUs, the default index has builds without CUDA.
+  if (inquiry.system.architecture != "x86_64" && framework.name != "jax") return {};
+  const auto release = Version::parse(framework.version);
+  Strings old{framework.package};
+  Strings wanted{pinned(framework.name, framework.version)};
+  if (framework.name == "jax") {
+    const auto extra = fmt::format("jax[cuda{}]", cuda_major_for_jax(inquiry, release));
+    return {pip_install(
+        inquiry,
+        {pinned(extra, release >= Version{0, 4, 30} ? framework.version : ""), "--upgrade"})};
+  }
+  if (framework.name == "tensorflow") {
+    wanted = {pinned(release >= Version{2, 14}  ? "tensorflow[and-cuda]"
+                     : release >= Version{2, 1} ? "tensorflow"
+                                                : "tensorflow-gpu",
+                     framework.version)};
+  } else if (framework.name == "onnxruntime") {
+    const auto* gpu = inquiry.python.package("onnxruntime-gpu");
+    wanted = {pinned("onnxruntime-gpu", gpu != nullptr ? gpu->version : "")};
+  }
+  // Uninstalling either of two overlapping packages deletes files of both.
+  for (const auto& overlap : inquiry.python.overlaps) {
+    if (!contains(overlap.packages, framework.package)) continue;
+    for (const auto& name : overlap.packages) add_once(old, name);
+  }
+  for (const auto* name : {"torchvision", "torchaudio"}) {
+    if (framework.name != "torch" || inquiry.python.package(name) == nullptr) continue;
+    old.emplace_back(name);
+    wanted.emplace_back(name);
+  }
+  return {pip_uninstall(inquiry, old), pip_install(inquiry, wanted)};
+}
+
+std::string compat_pointer(const Framework& framework) {
+  if (framework.name == "cupy" || framework.name == "ctranslate2") return "";
+  return fmt::format(
+      " `cudasmoke compat {}` gives the wheels that fit this machine, or the settings for a source "
+      "build.",
+      framework.name);
+}
+
+}  // namespace cudasmoke::diagnose
