@@ -14,11 +14,35 @@ std::vector<Cause> apply_rules(Inquiry& inquiry) {
   return inquiry.finish();
 }
 
+/// Libraries that one command installs are missing for one reason: it has not been run.
+void fold_by_command(std::vector<Cause>& causes) {
+  const auto is_absence = [](const Cause& cause) {
+    return contains(Strings{"library-missing", "library-wrong-major"}, cause.finding.code) &&
+           !cause.remedies.back().commands.empty();
+  };
+  std::vector<Cause> kept;
+  for (auto& cause : causes) {
+    auto* lead = first_where(kept, [&](const Cause& other) {
+      return is_absence(cause) && is_absence(other) &&
+             other.remedies.back().commands == cause.remedies.back().commands;
+    });
+    if (lead == nullptr) {
+      kept.push_back(std::move(cause));
+      continue;
+    }
+    add_evidence(*lead, "also", cause.finding.summary);
+    append(lead->subjects, cause.subjects);
+    for (const auto& stage : cause.finding.stages) add_once(lead->finding.stages, stage);
+  }
+  causes = std::move(kept);
+}
+
 /// What the rules find when `framework` is the whole target.
 std::vector<Cause> causes_for(const Record& record, const Framework& framework) {
   const auto view = view_of(record, framework);
   Inquiry inquiry(view, &framework);
   auto causes = apply_rules(inquiry);
+  fold_by_command(causes);
   for (auto& cause : causes) {
     add_framework_context(inquiry, cause);
     for (auto& stage : cause.finding.stages) stage = recorded_name(framework, stage);

@@ -337,13 +337,16 @@ Strings install_libraries(const Inquiry& inquiry, const Wanted& wanted) {
   if (wanted.libraries.empty()) return {};
   const auto& first = wanted.libraries.front();
   if (family_of(first) == Family::driver) return install_driver_libraries(inquiry);
+  const auto cuda = installable_release(inquiry, wanted.cuda);
+  if (first.starts_with("libcu") || first.starts_with("libnv") ||
+      family_of(first) != Family::other) {
+    if (auto commands = framework_wheel_install(inquiry, wanted, cuda); !commands.empty())
+      return commands;
+  }
   if (family_of(first) == Family::other) {
     const auto package = distribution_package(manager_of(inquiry.system), first);
     return package.empty() ? Strings{} : system_install(inquiry, {package}, wanted.reinstall);
   }
-  const auto cuda = installable_release(inquiry, wanted.cuda);
-  if (auto commands = framework_wheel_install(inquiry, wanted, cuda); !commands.empty())
-    return commands;
   const auto home = environment_to_mend(inquiry, wanted);
   if (home.root.empty()) {
     const bool own_folder =

@@ -63,6 +63,26 @@ Version version_in_use(const Inquiry& inquiry, const Replacement& wanted) {
   return {};
 }
 
+/// The copy that would load without `folder`. A part that has none follows the head of its family,
+/// whose RUNPATH leads to its own folder.
+const LibraryFile* copy_behind(const Inquiry& inquiry, const Resolution& entry,
+                               const std::string& folder) {
+  const auto next_of = [&](const Resolution& library) {
+    return first_where(library.hidden, [&](const LibraryFile& next) {
+      return folder_of(next.path) != folder && next.state != FileState::wrong_architecture;
+    });
+  };
+  if (const auto* next = next_of(entry)) return next;
+  const auto* head = first_where(inquiry.libraries.resolutions, [&](const Resolution& other) {
+    return product_of(other.name) == product_of(entry.name) && next_of(other) != nullptr &&
+           next_of(other)->source == Source::runpath;
+  });
+  return head == nullptr ? nullptr
+                         : first_where(inquiry.search.copies, [&](const LibraryFile& file) {
+                             return file.path == folder_of(next_of(*head)->path) + "/" + entry.name;
+                           });
+}
+
 /// Whether the libraries that would load without `folder` are all there and of one release each.
 bool can_do_without(const Inquiry& inquiry, const std::string& folder, const LibraryFile& bad,
                     bool even_if_lost) {
@@ -74,9 +94,7 @@ bool can_do_without(const Inquiry& inquiry, const std::string& folder, const Lib
       const bool dispensable = file->stub && even_if_lost;
       const bool driver_companion = family_of(entry.name) == Family::driver &&
                                     entry.name != driver_soname && file->path != bad.path;
-      file = first_where(entry.hidden, [&](const LibraryFile& next) {
-        return folder_of(next.path) != folder && next.state != FileState::wrong_architecture;
-      });
+      file = copy_behind(inquiry, entry, folder);
       // The loader comes to a system folder anyway.
       const bool stays = file == nullptr && is_system_folder(folder) && &*entry.chosen != &bad;
       if (dispensable || driver_companion || stays) continue;
