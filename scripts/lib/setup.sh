@@ -45,34 +45,49 @@ pip_install() {
   PIP_ROOT_USER_ACTION=ignore python3 -m pip install -q --upgrade --target "$deps/$name" "$@"
 }
 
+# private_apt PROGRAM ARGUMENT...  with lists and a cache of its own in $apt, so it needs no root.
+private_apt() {
+  mkdir -p "$apt/lists/partial" "$apt/cache/archives/partial"
+  (cd "$apt" && "$1" -q=2 -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt/cache" \
+    -o Debug::NoLocking=1 -o APT::Sandbox::User=root "${@:2}")
+}
+
+# unpack_debian_packages PACKAGE...  into $debian, which is .deps/debian unless the caller says so.
 unpack_debian_packages() {
   local apt=$deps/apt package libraries
-  local options=(-o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt/cache" -o Debug::NoLocking=1
-    -o APT::Sandbox::User=root)
   rm -rf "$apt"
-  mkdir -p "$apt/lists/partial" "$apt/cache"
-  apt-get -qq "${options[@]}" update
-  mapfile -t libraries < <(apt-cache "${options[@]}" depends "$@" |
+  private_apt apt-get update
+  mapfile -t libraries < <(private_apt apt-cache depends "$@" |
     awk '$1 == "Depends:" && $2 ~ /^lib(fmt|benchmark)/ { print $2 }')
-  (cd "$apt" && apt-get -qq "${options[@]}" download "$@" "${libraries[@]}")
-  for package in "$apt"/*.deb; do dpkg -x "$package" "$deps/debian"; done
+  private_apt apt-get download "$@" "${libraries[@]}"
+  for package in "$apt"/*.deb; do dpkg -x "$package" "${debian:-$deps/debian}"; done
   rm -rf "$apt"
+}
+
+find_conda() { command -v micromamba || command -v mamba || command -v conda; }
+
+# conda_install NAME PACKAGE...  from conda-forge into .deps/NAME
+conda_install() {
+  local folder=$deps/$1 conda verb=create
+  shift
+  conda=$(find_conda) || die "put micromamba, mamba or conda on PATH, to fetch $* from conda-forge"
+  [[ ! -d $folder/conda-meta ]] || verb=install
+  say "fetching $*"
+  make_deps_folder
+  "$conda" "$verb" -q -y -p "$folder" --override-channels -c conda-forge "$@" >&2
 }
 
 # fetch_libraries "DEBIAN PACKAGES" "FEDORA PACKAGES" "CONDA PACKAGES"
 fetch_libraries() {
-  local packages conda
+  local packages
   make_deps_folder
   if have apt-get; then
     read -ra packages <<<"$1"
     say "fetching $1"
     unpack_debian_packages "${packages[@]}"
-  elif conda=$(command -v micromamba || command -v mamba || command -v conda); then
+  elif find_conda >/dev/null; then
     read -ra packages <<<"$3"
-    local verb=create
-    [[ ! -d $deps/conda ]] || verb=install
-    say "fetching $3"
-    "$conda" "$verb" -q -y -p "$deps/conda" --override-channels -c conda-forge "${packages[@]}"
+    conda_install conda "${packages[@]}"
   else
     system_install "$1" "$2"
   fi
