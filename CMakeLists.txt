@@ -8,13 +8,27 @@ option(CUDASMOKE_FUZZ "Build only the fuzz targets, with clang's libFuzzer, ASan
 set(CUDASMOKE_VENDOR_HEADERS "" CACHE STRING
     "Folders with the CUDA 13, cuDNN and NVML headers to test src/gpu against")
 
+# SKBUILD is set when pip builds. scripts/package has the command already, and only wants it packed.
+if(SKBUILD AND CUDASMOKE_INSTALLED)
+  install(PROGRAMS "${CUDASMOKE_INSTALLED}/bin/cudasmoke" DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+  install(DIRECTORY "${CUDASMOKE_INSTALLED}/share/doc/cudasmoke/third-party"
+          DESTINATION "${SKBUILD_METADATA_DIR}/licenses")
+  return()
+endif()
+
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
 enable_testing()
 
 add_subdirectory(kernels)
 add_subdirectory(src)
+if(SKBUILD)
+  install(TARGETS cudasmoke DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+  return()
+endif()
+
 if(NOT CUDASMOKE_FUZZ)
   add_subdirectory(bench)
+  add_subdirectory(packaging)
 endif()
 add_subdirectory(tests)

@@ -4,8 +4,6 @@
 
 set(fetched "${PROJECT_SOURCE_DIR}/.deps")
 list(PREPEND CMAKE_PREFIX_PATH "${fetched}/debian/usr" "${fetched}/conda")
-set(advice "")
-set(missing "")
 
 macro(require package target debian fedora conda)
   find_package(${package} CONFIG QUIET)
@@ -21,12 +19,28 @@ if(CUDASMOKE_SELF_TESTS)
   set(gtest_target GTest::gmock)
 endif()
 
+macro(require_libraries)
+  set(advice "")
+  set(missing "")
+  require(fmt fmt::fmt-header-only libfmt-dev fmt-devel fmt)
+  require(nlohmann_json nlohmann_json::nlohmann_json nlohmann-json3-dev json-devel nlohmann_json)
+  require(CLI11 CLI11::CLI11 libcli11-dev cli11-devel cli11)
+  if(NOT SKBUILD)
+    require(GTest ${gtest_target} "libgtest-dev libgmock-dev" "gtest-devel gmock-devel" "gtest gmock")
+    require(benchmark benchmark::benchmark libbenchmark-dev google-benchmark-devel benchmark)
+  endif()
+endmacro()
+
 find_package(Threads REQUIRED)
-require(fmt fmt::fmt-header-only libfmt-dev fmt-devel fmt)
-require(nlohmann_json nlohmann_json::nlohmann_json nlohmann-json3-dev json-devel nlohmann_json)
-require(CLI11 CLI11::CLI11 libcli11-dev cli11-devel cli11)
-require(GTest ${gtest_target} "libgtest-dev libgmock-dev" "gtest-devel gmock-devel" "gtest gmock")
-require(benchmark benchmark::benchmark libbenchmark-dev google-benchmark-devel benchmark)
+require_libraries()
+# The makers of these libraries publish no wheels, so pip cannot bring them.
+if(SKBUILD AND missing)
+  file(WRITE "${PROJECT_BINARY_DIR}/missing.txt" "${missing}")
+  execute_process(COMMAND bash -ec [[source scripts/lib/setup.sh; fetch_missing_libraries "$1"]]
+                          bash "${PROJECT_BINARY_DIR}/missing.txt"
+                  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  require_libraries()
+endif()
 
 # nvcc makes fat binaries and no host code, so which host compilers it vouches for does not matter.
 # They are uncompressed because a driver cannot unpack what a newer nvcc has packed.
@@ -37,7 +51,7 @@ find_program(CUDASMOKE_NVCC nvcc HINTS "${fetched}/nvcc/nvidia/cu13" ENV CUDA_HO
              DOC "The nvcc that compiles the benchmark kernels")
 
 # The installed nvcc may be the very thing that is broken.
-if(CUDASMOKE_NVCC AND NOT CUDASMOKE_NVCC STREQUAL CUDASMOKE_PROVEN_NVCC)
+macro(prove_nvcc)
   execute_process(COMMAND "${CUDASMOKE_NVCC}" ${CUDASMOKE_NVCC_FLAGS} -o CMakeFiles/probe.fatbin
                           "${PROJECT_SOURCE_DIR}/kernels/add.cu"
                   WORKING_DIRECTORY "${PROJECT_BINARY_DIR}"
@@ -47,6 +61,16 @@ if(CUDASMOKE_NVCC AND NOT CUDASMOKE_NVCC STREQUAL CUDASMOKE_PROVEN_NVCC)
   else()
     string(APPEND advice "  ${CUDASMOKE_NVCC} cannot compile a kernel: ${complaint}\n")
   endif()
+endmacro()
+if(CUDASMOKE_NVCC AND NOT CUDASMOKE_NVCC STREQUAL CUDASMOKE_PROVEN_NVCC)
+  prove_nvcc()
+endif()
+# The nvcc that pip brought comes second: the installed driver may be too old for its kernels.
+if(SKBUILD AND NOT CUDASMOKE_PROVEN_NVCC)
+  unset(CUDASMOKE_NVCC CACHE)
+  find_program(CUDASMOKE_NVCC nvcc PATHS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES nvidia/cu13/bin
+               NO_DEFAULT_PATH)
+  prove_nvcc()
 endif()
 if(NOT CUDASMOKE_NVCC STREQUAL "${CUDASMOKE_PROVEN_NVCC}")
   string(APPEND advice "  nvcc 11.5 or later: install the CUDA toolkit, or pip install "

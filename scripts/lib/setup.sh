@@ -93,6 +93,15 @@ fetch_libraries() {
   fi
 }
 
+# fetch_missing_libraries FILE
+# cmake/dependencies.cmake lists what it misses there: a line each, with the names of the Debian,
+# Fedora and conda packages apart by commas.
+fetch_missing_libraries() {
+  local file=$1
+  column_of() { awk -F, -v n="$1" 'NF == 3 { printf "%s ", $n }' "$file"; }
+  [[ -z $(column_of 1) ]] || fetch_libraries "$(column_of 1)" "$(column_of 2)" "$(column_of 3)"
+}
+
 fetch_nvcc() {
   pip_install nvcc "nvidia-cuda-nvcc==13.0.*" "nvidia-nvvm==13.0.*" "nvidia-cuda-crt==13.0.*" \
     "nvidia-cuda-runtime==13.0.*" "nvidia-cuda-cccl==13.0.*"
@@ -110,8 +119,6 @@ require_build_tools() {
 }
 
 # configure PRESET FOLDER [CMAKE ARGUMENTS]
-# cmake/dependencies.cmake lists what it misses in FOLDER/missing.txt: a line each, with the names
-# of the Debian, Fedora and conda packages apart by commas.
 configure() {
   local preset=$1 folder=$root/$2 log
   shift 2
@@ -120,10 +127,7 @@ configure() {
   if log=$(cd "$root" && cmake --preset "$preset" "$@" 2>&1); then return; fi
   [[ -s $folder/missing.txt ]] || die "$log"
   if grep -qx nvcc "$folder/missing.txt"; then fetch_nvcc; fi
-  column_of() { awk -F, -v n="$1" 'NF == 3 { printf "%s ", $n }' "$folder/missing.txt"; }
-  if [[ -n $(column_of 1) ]]; then
-    fetch_libraries "$(column_of 1)" "$(column_of 2)" "$(column_of 3)"
-  fi
+  fetch_missing_libraries "$folder/missing.txt"
   log=$(cd "$root" && cmake --preset "$preset" -U '*_DIR' -U CUDASMOKE_NVCC "$@" 2>&1) || die "$log"
 }
 

@@ -1,13 +1,5 @@
-# What plain `ctest` runs: the three stages in order, then the timings.
-
-set(earlier "")
-function(install_test name)
-  add_test(NAME install.${name} COMMAND ${ARGN})
-  # DEPENDS orders the tests but, unlike a fixture, lets each one run and say what blocks it.
-  set_tests_properties(install.${name} PROPERTIES LABELS install RUN_SERIAL ON TIMEOUT 600
-                                                  DEPENDS "${earlier}")
-  set(earlier install.${name} PARENT_SCOPE)
-endfunction()
+# What plain `ctest` runs. The installed lib/cudasmoke is laid out like the build folder, with the
+# programs in bin/, so the same files declare the tests in both.
 
 function(stage_program stage test_name)
   add_executable(cudasmoke-test-${stage} stage_test.cpp)
@@ -17,19 +9,23 @@ function(stage_program stage test_name)
   target_link_libraries(cudasmoke-test-${stage}
     PRIVATE cudasmoke_check cudasmoke_report GTest::gtest_main)
   add_dependencies(cudasmoke-test-${stage} cudasmoke)
+  install(TARGETS cudasmoke-test-${stage} DESTINATION lib/cudasmoke/bin)
 endfunction()
 
 stage_program(device DriverAndRuntimeRunAKernel)
 stage_program(matmul CublasMultipliesOnTheGpu)
 stage_program(conv CudnnConvolvesOnTheGpu)
-install_test(device cudasmoke-test-device)
-install_test(matmul cudasmoke-test-matmul)
-install_test(conv cudasmoke-test-conv)
-install_test(timings cudasmoke-bench --benchmark_min_time=0.05
-  "--benchmark_filter=^(launch|memory\\.copy|memory\\.memcpy|gemm\\.fp32|conv\\.5x5)")
-# A sound install whose driver is too old for our own kernels: our limit, not its fault.
-set_tests_properties(install.timings PROPERTIES SKIP_RETURN_CODE 3)
 
-configure_file("${PROJECT_SOURCE_DIR}/cmake/explain_failure.cmake" "${PROJECT_BINARY_DIR}" COPYONLY)
-file(WRITE "${PROJECT_BINARY_DIR}/CTestCustom.cmake"
-  "set(CTEST_CUSTOM_POST_TEST [['${CMAKE_COMMAND}' -P '${PROJECT_BINARY_DIR}/explain_failure.cmake']])\n")
+set(ctest_files CTestCustom.cmake explain_failure.cmake install_tests.cmake)
+foreach(file IN LISTS ctest_files)
+  configure_file(${file} "${PROJECT_BINARY_DIR}" COPYONLY)
+endforeach()
+set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES "${PROJECT_BINARY_DIR}/install_tests.cmake")
+
+install(FILES CTestCustom.cmake explain_failure.cmake DESTINATION lib/cudasmoke)
+install(FILES install_tests.cmake DESTINATION lib/cudasmoke RENAME CTestTestfile.cmake)
+file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/links")
+foreach(program cudasmoke cudasmoke-bench)
+  file(CREATE_LINK ../../../bin/${program} "${CMAKE_CURRENT_BINARY_DIR}/links/${program}" SYMBOLIC)
+endforeach()
+install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/links/" DESTINATION lib/cudasmoke/bin)

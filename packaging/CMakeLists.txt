@@ -1,0 +1,41 @@
+# What `cmake --install` and CPack lay out. Every path is relative, so the tree can be moved.
+
+set(CUDASMOKE_NOTICES "" CACHE PATH "A folder with the licences of the libraries that are linked in")
+set(CUDASMOKE_MAINTAINER "The cudasmoke authors <cudasmoke@example.org>" CACHE STRING
+    "Who the .deb names as its maintainer")
+
+set(deploy "${PROJECT_SOURCE_DIR}/deploy")
+install(TARGETS cudasmoke cudasmoke-bench DESTINATION bin)
+install(DIRECTORY "${deploy}/slurm/" DESTINATION bin USE_SOURCE_PERMISSIONS)
+install(DIRECTORY "${deploy}/systemd/" DESTINATION lib/systemd/system)
+install(DIRECTORY "${deploy}/kubernetes" "${deploy}/prometheus" DESTINATION share/cudasmoke
+        USE_SOURCE_PERMISSIONS PATTERN "*.test.yml" EXCLUDE)
+install(FILES "${deploy}/cudasmoke.default" DESTINATION share/cudasmoke)
+install(FILES ../README.md ../LICENSE DESTINATION share/doc/cudasmoke)
+install(DIRECTORY ../docs ${CUDASMOKE_NOTICES} DESTINATION share/doc/cudasmoke)
+
+install(CODE "execute_process(COMMAND python3 \"${CMAKE_CURRENT_SOURCE_DIR}/manual.py\"
+                \"$<TARGET_FILE:cudasmoke>\" \"${CMAKE_CURRENT_BINARY_DIR}/share\"
+                COMMAND_ERROR_IS_FATAL ANY)")
+install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/share" DESTINATION .)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_SOURCE_GENERATOR "")
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_SYSTEM_NAME linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}/dist")
+set(CPACK_PACKAGE_CONTACT "${CUDASMOKE_MAINTAINER}")
+set(CPACK_PACKAGE_DESCRIPTION
+    "It runs real work through the CUDA runtime, cuBLAS and cuDNN, names the cause
+of a failure, and gives a fix that it has tried. It also measures each GPU
+against its limits, its own past and the other nodes. It needs no toolkit.")
+set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_SOURCE_DIR}/debian/arrange.cmake")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, prometheus-node-exporter, slurm-client")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles prerm)
+list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/debian/")
+include(CPack)

@@ -1,0 +1,19 @@
+# Read by ctest: the three stages in order, then the timings.
+
+get_filename_component(programs "${CMAKE_CURRENT_LIST_DIR}/bin" ABSOLUTE)
+set(earlier "")
+function(install_test name program)
+  add_test(install.${name} "${programs}/${program}" ${ARGN})
+  # DEPENDS orders the tests but, unlike a fixture, lets each one run and say what blocks it.
+  set_tests_properties(install.${name} PROPERTIES LABELS install RUN_SERIAL ON TIMEOUT 600
+                                                  DEPENDS "${earlier}")
+  set(earlier install.${name} PARENT_SCOPE)
+endfunction()
+
+install_test(device cudasmoke-test-device)
+install_test(matmul cudasmoke-test-matmul)
+install_test(conv cudasmoke-test-conv)
+install_test(timings cudasmoke-bench --benchmark_min_time=0.05
+  "--benchmark_filter=^(launch|memory\\.copy|memory\\.memcpy|gemm\\.fp32|conv\\.5x5)")
+# A sound install whose driver is too old for our own kernels: our limit, not its fault.
+set_tests_properties(install.timings PROPERTIES SKIP_RETURN_CODE 3)
