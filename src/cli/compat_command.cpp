@@ -36,7 +36,15 @@ Result<compat::Machine> this_machine(check::Options options) {
   options.trials = check::Trials::none;
   auto record = run_check(options);
   if (!record) return record.error();
-  // A check forgets the libraries of the stages that it leaves out.
+  // The check holds only what its stages and the installed frameworks load. A new wheel gets the
+  // system's libraries, or those of its conda environment.
+  if (record->facts.python) {
+    const auto* const own =
+        first_where(record->facts.toolchain.or_empty().toolkits, [&](const Toolkit& toolkit) {
+          return toolkit.layout == "conda" && toolkit.root == record->facts.python->prefix;
+        });
+    options.target = own != nullptr ? Target{TargetKind::prefix, own->root} : Target{};
+  }
   record->facts.libraries =
       check::survey_host(options, options.environment, record->facts.unresponsive.or_empty())
           .libraries;

@@ -41,18 +41,24 @@ bool accepts(const Accepted& accepted, const Version& installed) {
          installed >= accepted.least.first(installed.size());
 }
 
+/// Toolkits can be installed side by side, and a wheel asks the loader for its own.
+Fact<Version> cuda_for(const Wheel& wheel, const Machine& machine) {
+  const auto* const other = first_where(
+      machine.other_cudas, [&](const Version& cuda) { return accepts(wheel.system_cuda, cuda); });
+  return other != nullptr ? *other : machine.cuda;
+}
+
 void check_installed(Fit& fit, std::string_view product, const Accepted& accepted,
                      const Fact<Version>& installed, bool too_new) {
   const auto needed = accepted_text(product, accepted);
   if (installed.is_absent()) {
-    fit.misfits.push_back(fmt::format("needs {}, and the loader finds no {}", needed, product));
-  } else if (!installed) {
-    fit.assumptions.push_back(needed);
+    fit.misfits.push_back(fmt::format(
+        "needs {}, and the loader finds no {} (run cudasmoke to see why)", needed, product));
   } else if (too_new) {
     fit.doubts.push_back(fmt::format("{} {} {}", product, installed->text(), beyond_tables));
-  } else if (!accepts(accepted, *installed)) {
+  } else if (installed && !accepts(accepted, *installed)) {
     fit.misfits.push_back(fmt::format("needs {}, not {} {}", needed, product, installed->text()));
-  } else if (installed->size() < 2 && accepted.least.size() >= 2) {
+  } else if (!installed || installed->size() < accepted.least.first(2).size()) {
     fit.assumptions.push_back(needed);
   }
 }
@@ -122,8 +128,8 @@ Fit fit_of(const Release& release, const Wheel& wheel, const Machine& machine) {
     return {.doubts = {"the tables are for x86_64, not " + machine.architecture}};
   }
   if (wheel.supply == Supply::system) {
-    check_installed(fit, "CUDA", wheel.system_cuda, machine.cuda,
-                    is_beyond_tables(machine.cuda.or_empty()));
+    const auto cuda = cuda_for(wheel, machine);
+    check_installed(fit, "CUDA", wheel.system_cuda, cuda, is_beyond_tables(cuda.or_empty()));
     check_installed(fit, "cuDNN", wheel.system_cudnn, machine.cudnn,
                     machine.cudnn.or_empty().major() > newest_cudnn_major);
   }

@@ -61,6 +61,9 @@ Machine machine_of(const Record& record) {
                   .python = facts.python.or_empty().version,
                   .glibc = facts.system.or_empty().glibc,
                   .architecture = facts.system.or_empty().architecture};
+  for (const auto& soname : facts.libraries.or_empty().other_runtimes) {
+    machine.other_cudas.push_back(release_of_runtime(soname));
+  }
   if (facts.python) {
     const auto interpreter = shell_word(facts.python->interpreter);
     machine.pip = facts.python->kind == "uv" ? "uv pip install --python " + interpreter

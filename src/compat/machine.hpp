@@ -13,6 +13,7 @@ struct Machine {
   Version driver;
   Version driver_cuda;  ///< the newest CUDA that the driver knows, for one that hides its number
   Fact<Version> cuda;
+  std::vector<Version> other_cudas;  ///< whose runtimes the loader also finds
   Fact<Version> cudnn;
   std::vector<Version> capabilities;  ///< ascending, each once
   Version python;

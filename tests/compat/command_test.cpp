@@ -175,10 +175,8 @@ TEST(Compat, JsonHasItsDocumentedKeys) {
 TEST(Compat, ThisMachineIsExaminedOnlyWhenAskedAbout) {
   FakeInstall install({12, 4}, {9, 1, 0});
   const auto& shell = install.environment;
-  EXPECT_THAT(ask("", 0, shell),
-              AllOf(HasSubstr("This machine: a driver for CUDA 12.4, CUDA 12.4, cuDNN 9, "
-                              "compute capability 9.0"),
-                    HasSubstr("torch==2.14.1+cu126")));
+  EXPECT_THAT(ask("", 0, shell), AllOf(HasSubstr("CUDA 12.4, cuDNN 9, compute capability 9.0"),
+                                       HasSubstr("torch==2.14.1+cu126")));
   EXPECT_THAT(ask("torch 2.16 --device 0", 1, shell), HasSubstr("needs driver 580"));
   EXPECT_THAT(ask("tensorflow", 0, shell), HasSubstr("does not fit: needs CUDA 11.8"));
   EXPECT_THAT(ask("--cudnn 8.9", 0, shell), HasSubstr("The machine described: cuDNN 8.9\n"));

@@ -62,6 +62,13 @@ TEST(Fit, AnOldGlibcRulesAWheelOutAndAnotherCpuIsUnknown) {
   EXPECT_EQ(answer_to({}, {.architecture = "aarch64"}).outcome, Outcome::unknown);
 }
 
+TEST(Fit, ASecondToolkitOnThePathServesItsOwnWheels) {
+  Machine machine{.cuda = Version{10, 0}, .cudnn = Version{7, 6}};
+  EXPECT_EQ(answer_to({"tensorflow", "1.12"}, machine).outcome, Outcome::misfit);
+  machine.other_cudas = {{9, 0}};
+  EXPECT_EQ(answer_to({"tensorflow", "1.12"}, machine).outcome, Outcome::fits);
+}
+
 TEST(Machine, IsTakenFromTheRecord) {
   Record record;
   record.facts.kernel_module = KernelModule{.version = {375, 26}};
