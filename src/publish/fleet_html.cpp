@@ -4,6 +4,7 @@
 #include "publish/overview.hpp"
 #include "publish/page_data.hpp"
 #include "publish/publish.hpp"
+#include "report/phrases.hpp"
 
 extern "C" const char cudasmoke_fleet_css[], cudasmoke_explorer_html[], cudasmoke_fleet_data_js[],
     cudasmoke_elements_js[], cudasmoke_heat_map_js[], cudasmoke_trend_js[], cudasmoke_explorer_js[];
@@ -104,8 +105,9 @@ Html attention_section(const history::Fleet& fleet) {
   }
   if (folded != 0) {
     const auto& next = groups[groups.size() - folded].first().finding;
-    rest = markup("<details><summary>{}</summary>\n{}</details>\n",
-                  counted(folded, next.severity == Severity::note ? "note" : "more finding"), rest);
+    rest = markup(
+        "<details><summary>{}</summary>\n{}</details>\n",
+        report::counted(folded, next.severity == Severity::note ? "note" : "more finding"), rest);
   }
   return markup("<section id=\"attention\"><h2>Needs attention</h2>\n{}{}</section>\n", first,
                 rest);
@@ -146,9 +148,10 @@ Html fleet_header(const history::Fleet& fleet) {
       tiles +=
           markup(R"(<li class="{1}"><b>{0}</b> {1}</li>)", counts[i], names_of(NodeState{})[i]);
   }
-  const auto skipped = fleet.skipped.empty() ? Html{}
-                                             : markup(R"( · <a href="#skipped">{} skipped</a>)",
-                                                      counted(fleet.skipped.size(), "file"));
+  const auto skipped = fleet.skipped.empty()
+                           ? Html{}
+                           : markup(R"( · <a href="#skipped">{} skipped</a>)",
+                                    report::counted(fleet.skipped.size(), "file"));
   return markup(
       "<header><div><h1>{} GPU fleet</h1><p><small>{} · as of {}{}</small></p></div>"
       "<ul aria-label=\"Nodes by state\">{}</ul></header>\n",

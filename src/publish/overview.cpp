@@ -6,6 +6,8 @@
 #include <set>
 #include <tuple>
 
+#include "report/phrases.hpp"
+
 namespace cudasmoke::publish {
 namespace {
 
@@ -96,9 +98,9 @@ std::string extent_text(const history::Fleet& fleet) {
   if (fleet.nodes.empty()) return "no records to report on";
   std::size_t gpus = 0;
   for (const auto& node : fleet.nodes) gpus += node.gpus.size();
-  return join(
-      {counted(fleet.nodes.size(), "node"), counted(gpus, "GPU"), counted(fleet.records, "record")},
-      ", ");
+  return join({report::counted(fleet.nodes.size(), "node"), report::counted(gpus, "GPU"),
+               report::counted(fleet.records, "record")},
+              ", ");
 }
 
 std::vector<Group> by_node(const Group& group) {
@@ -172,10 +174,6 @@ std::string nodes_text(const Strings& names, std::size_t most) {
     left -= range.names;
   }
   return join(parts, ",") + (left == 0 ? "" : fmt::format(" and {} more", left));
-}
-
-std::string counted(std::size_t count, const std::string& noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string minute_text(UnixTime time) {

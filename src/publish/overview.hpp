@@ -54,8 +54,6 @@ std::vector<VersionShare> version_spread(const history::Fleet& fleet);
 /// A few names as they are. Many as Slurm and pdsh write them, "gpu[001-040,043]", and cut short
 /// with "and 12 more" once `most` ranges are named.
 std::string nodes_text(const Strings& names, std::size_t most = 12);
-/// "1 node", "2 nodes".
-std::string counted(std::size_t count, const std::string& noun);
 /// "2026-12-25 08:00 UTC".
 std::string minute_text(UnixTime time);
 
