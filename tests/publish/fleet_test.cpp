@@ -12,7 +12,6 @@
 namespace cudasmoke::publish {
 namespace {
 
-using history::Attention;
 using history::Fleet;
 using history::Node;
 using nlohmann::json;
