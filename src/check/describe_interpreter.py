@@ -17,7 +17,7 @@ import struct  # noqa: E402
 def send(*fields):
     # type: (str) -> None
     text = "\0".join(fields)
-    message = getattr(os, "fsencode", bytes)(text)
+    message = text if isinstance(text, bytes) else os.fsencode(text)
     os.write(3, struct.pack("=I", len(message)) + message)
 
 

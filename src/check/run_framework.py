@@ -7,7 +7,7 @@ float32; the parent has the right answers. Each message is a length and then fie
 on descriptor 3. This runs on every Python from 2.7, hence the type comments.
 """
 
-# ruff: noqa: E402, F401, UP
+# ruff: noqa: B905, E402, F401, UP031, UP035
 import sys
 
 sys.path = [entry for entry in sys.path if entry]
@@ -86,6 +86,8 @@ def run_torch():
 
     def convolve():
         # type: () -> Outcome
+        # Refuses a cuDNN older than its own, as its RNNs do. A convolution does not ask.
+        torch.backends.cudnn.version()
         pixels, filters = put(PIXELS).permute(0, 3, 1, 2), put(FILTERS).permute(3, 2, 0, 1)
         return outcome(torch.nn.functional.conv2d(pixels, filters).permute(0, 2, 3, 1))
 
@@ -153,7 +155,9 @@ def run_jax():
     def compute(function, *tensors):
         # type: (Any, Tensor) -> Outcome
         result = function(*[jnp.asarray(array(tensor)) for tensor in tensors])
-        devices = result.devices() if hasattr(result, "devices") else [result.device_buffer.device()]
+        devices = (
+            result.devices() if hasattr(result, "devices") else [result.device_buffer.device()]
+        )
         device = list(devices)[0]
         return result.ravel().tolist(), device.platform == "gpu", str(device), "Array.devices"
 
@@ -212,14 +216,16 @@ def run_onnxruntime():
 
     import onnxruntime
 
-    def compute(operator, a, b, axes=None):
-        # type: (str, Any, Any, Any) -> Outcome
+    def compute(operator, a, b):
+        # type: (str, Any, Any) -> Outcome
         options = onnxruntime.SessionOptions()
         options.enable_profiling = True
         options.profile_file_prefix = os.path.join(SCRATCH, operator)
         providers = ["CUDAExecutionProvider", "CPUExecutionProvider"]
         session = onnxruntime.InferenceSession(onnx_model(operator), options, providers)
-        result = session.run(None, {"a": a.copy(), "b": b.copy()})[0].transpose(axes)
+        result = session.run(None, {"a": a.copy(), "b": b.copy()})[0]
+        if operator == "Conv":
+            result = result.transpose(0, 2, 3, 1)
         with open(session.end_profiling()) as profile:
             events = [event.get("args", {}) for event in json.load(profile)]
         provider = [e["provider"] for e in events if e.get("op_name") == operator][-1]
@@ -228,7 +234,7 @@ def run_onnxruntime():
     pixels, filters = array(PIXELS).transpose(0, 3, 1, 2), array(FILTERS).transpose(3, 2, 0, 1)
     yield "add", lambda: compute("Add", array(TEN), array(THIRTY_TWO))
     yield "matmul", lambda: compute("MatMul", array(LEFT), array(RIGHT))
-    yield "conv", lambda: compute("Conv", pixels, filters, (0, 2, 3, 1))
+    yield "conv", lambda: compute("Conv", pixels, filters)
 
 
 def run_ctranslate2():
@@ -267,7 +273,12 @@ def run_ctranslate2():
         if device != "cpu":
             pooled = pooled.to_device(ctranslate2.Device.cpu)
         positive, negative = numpy.split(numpy.array(pooled), 2, 1)
-        return (positive - negative).ravel().tolist(), device == "cuda", device, "StorageView.device"
+        return (
+            (positive - negative).ravel().tolist(),
+            device == "cuda",
+            device,
+            "StorageView.device",
+        )
 
     yield "add", lambda: multiply(array(([10.0, 32.0], (1, 2))), array(([1.0, 1.0], (2, 1))))
     yield "matmul", lambda: multiply(array(LEFT), array(RIGHT))

@@ -5,7 +5,7 @@ namespace cudasmoke {
 Record view_of(const Record& record, const Framework& framework) {
   auto view = record;
   if (framework.uses_cuda()) view.facts.libraries = framework.libraries;
-  auto names = view.facts.libraries.or_empty().stages;
+  auto names = framework.uses_cuda() ? framework.libraries.stages : default_stages();
   names.insert(names.end(), {"nvcc", framework.name});
   view.stages.clear();
   for (const auto& stage : record.stages) {

@@ -168,7 +168,11 @@ void check_driver_age(Inquiry& inquiry) {
   const bool runtime_ran = std::ranges::any_of(inquiry.record.stages, [](const Stage& stage) {
     return stage.name == "device" && stage.status == Status::passed;
   });
-  const bool too_old = !driver_runs(known, cuda) && !runtime_ran;
+  // A framework that links its runtime statically leaves none for the device stage to run.
+  const bool hidden_runtime =
+      inquiry.framework != nullptr && inquiry.libraries.with_stem("libcudart") == nullptr;
+  const bool too_old =
+      !driver_runs(known, cuda) && (hidden_runtime ? !framework_works(inquiry) : !runtime_ran);
   // 35 is also the runtime's word for no driver at all, so it counts only from a driver we can see.
   const bool says_so = !refused.empty() && known &&
                        (!cuda || known < cuda.first(2) || refused.front()->name == "nvcc");

@@ -52,6 +52,21 @@ void check_shadowing(Inquiry& inquiry, const Framework& framework) {
   inquiry.report(std::move(cause), framework_stages_of(inquiry));
 }
 
+/// pip goes on listing a package whose files went with another that it overlapped.
+void check_lost_files(Inquiry& inquiry, const Framework& framework) {
+  const auto* package = inquiry.python.package(framework.package);
+  if (!framework.folder.empty() || package == nullptr) return;
+  auto cause =
+      new_cause("wheels-overlap",
+                fmt::format("{} is listed as installed, but its files are gone", package->name),
+                title_of(framework.name), severity_for(inquiry));
+  add_evidence(cause, "found",
+               fmt::format("its metadata in {}, and no module {}", package->site, framework.name));
+  advise(cause, "Uninstalling a package that owned the same files does this. Install it again.",
+         {pip_reinstall(inquiry, *package)});
+  inquiry.report(std::move(cause), framework_stages_of(inquiry));
+}
+
 void check_cpu_build(Inquiry& inquiry, const Framework& framework) {
   if (!framework.cpu_only || framework_works(inquiry)) return;
   const auto* overlap = first_where(inquiry.python.overlaps, [&](const Overlap& entry) {
@@ -127,11 +142,10 @@ void check_torch_companions(Inquiry& inquiry, const Framework& torch) {
       advise(cause, "Install it from the channel that PyTorch came from.",
              {conda_install_line(inquiry.python.prefix, {"pytorch=" + release, package.name})});
     } else {
-      const auto index =
-          "https://download.pytorch.org/whl/cu" + replace_all(torch.cuda.text(), ".", "");
+      Strings arguments{"torch==" + release, package.name};
+      append(arguments, pytorch_index("cu" + replace_all(torch.cuda.text(), ".", "")));
       advise(cause, "Install it again from the index of this PyTorch, which stays as it is.",
-             {pip_uninstall(inquiry, {package.name}),
-              pip_install(inquiry, {"torch==" + release, package.name, "--index-url", index})});
+             {pip_uninstall(inquiry, {package.name}), pip_install(inquiry, arguments)});
     }
     inquiry.report(std::move(cause));
   }
@@ -159,8 +173,10 @@ void check_jax_plugin(Inquiry& inquiry, const Framework& jax) {
   }
 }
 
+/// The CUDA major of one of NVIDIA's wheels. Those of CUDA 13's toolkit have none in their names.
 int major_in(const std::string& wheel) {
-  return Version::parse(wheel.substr(wheel.rfind("-cu") + 3)).major();
+  return mentions(wheel, "-cu1") ? Version::parse(wheel.substr(wheel.rfind("-cu1") + 3)).major()
+                                 : 13;
 }
 
 /// Which of the two to keep; empty if each is needed.
@@ -201,7 +217,8 @@ void check_overlap(Inquiry& inquiry, const Overlap& overlap) {
   const bool wrong =
       loaded != nullptr && overlap.packages[0].starts_with("nvidia-") &&
       (overlap.owner.empty() || major_in(overlap.owner) != inquiry.libraries.cuda.major());
-  const bool harms = wrong && !framework_works(inquiry);
+  const bool bystander = inquiry.framework != nullptr && !inquiry.framework->uses_cuda();
+  const bool harms = wrong && !bystander && !framework_works(inquiry);
   auto cause =
       new_cause("wheels-overlap", fmt::format("{} own the same files", listed(overlap.packages)),
                 product_of(overlap.files.front()), harms ? Severity::error : Severity::warning);
@@ -239,6 +256,7 @@ void check_overlap(Inquiry& inquiry, const Overlap& overlap) {
 void check_framework_builds(Inquiry& inquiry) {
   if (const auto* framework = inquiry.framework) {
     check_shadowing(inquiry, *framework);
+    check_lost_files(inquiry, *framework);
     check_cpu_build(inquiry, *framework);
     if (framework->name == "torch" && framework->cuda) check_torch_companions(inquiry, *framework);
     if (framework->name == "jax") check_jax_plugin(inquiry, *framework);

@@ -144,7 +144,8 @@ bool attribute_to_known_causes(Inquiry& inquiry, const Stage& stage) {
     return finding.severity == Severity::error &&
            (finding.devices.empty() || contains(finding.devices, stage.device)) &&
            (finding.code.starts_with("library-") ||
-            contains(Strings{"wheels-overlap", "gpu-unsupported", "ptx-too-new"}, finding.code));
+            contains(Strings{"wheels-overlap", "driver-too-old", "gpu-unsupported", "ptx-too-new"},
+                     finding.code));
   });
   return inquiry.is_covered(stage);
 }
@@ -244,7 +245,7 @@ bool framework_works(const Inquiry& inquiry) {
 
 void check_framework_needs(Inquiry& inquiry) {
   const auto* framework = inquiry.framework;
-  if (framework == nullptr || framework->cpu_only) return;
+  if (framework == nullptr || !framework->uses_cuda()) return;
   if (framework->name == "torch") check_extension_toolkit(inquiry, *framework);
   if (framework_works(inquiry)) return;
   if (framework->name == "jax") check_jax_platforms(inquiry);
@@ -270,15 +271,20 @@ void add_framework_context(const Inquiry& inquiry, Cause& cause) {
       (!wants_other_build && !code.starts_with("library-")))
     return;
   add_evidence(cause, "built for", fmt::format("{}: {}", title_of(framework), build_of(framework)));
-  if (code == "library-not-on-path" && framework.name == "onnxruntime" &&
-      !inquiry.python.packages.empty()) {
+  if (code == "library-not-on-path" && framework.name == "onnxruntime") {
     for (auto& remedy : cause.remedies) {
       remedy.text +=
           " For NVIDIA's wheels, a program may instead call onnxruntime.preload_dlls() first.";
     }
   }
-  if (!wants_other_build) return;
   auto& advice = cause.remedies.back();
+  const auto* package = inquiry.python.package(framework.package);
+  if (package != nullptr && package->installer != "conda" &&
+      cause.finding.summary.starts_with(framework.folder + "/")) {
+    advice = {.text = "The file is part of the framework: install that again.",
+              .commands = {pip_reinstall(inquiry, *package)}};
+  }
+  if (!wants_other_build) return;
   if (const auto* rival = rival_wheel(inquiry); rival != nullptr && code.starts_with("library-")) {
     advice = {
         fmt::format("Its wheels would overwrite {}, which is needed here too. Install a build for "

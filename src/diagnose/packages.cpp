@@ -112,34 +112,6 @@ Strings nvidia_install(const Inquiry& inquiry, const Strings& packages, bool rei
   return commands;
 }
 
-struct PackageRow {
-  std::string_view stem;
-  std::string_view package;  ///< in NVIDIA's repository and on conda-forge
-  std::string_view wheel;
-};
-
-constexpr auto package_rows = std::to_array<PackageRow>({
-    {"libcudart", "cuda-cudart", "nvidia-cuda-runtime"},
-    {"libcublas", "libcublas", "nvidia-cublas"},
-    {"libnvrtc", "cuda-nvrtc", "nvidia-cuda-nvrtc"},
-    {"libcupti", "cuda-cupti", "nvidia-cuda-cupti"},
-    {"libcusparse", "libcusparse", "nvidia-cusparse"},
-    {"libnvJitLink", "libnvjitlink", "nvidia-nvjitlink"},
-    {"libcufft", "libcufft", "nvidia-cufft"},
-    {"libcurand", "libcurand", "nvidia-curand"},
-    {"libcusolver", "libcusolver", "nvidia-cusolver"},
-    {"libcufile", "libcufile", "nvidia-cufile"},
-    {"libnvjpeg", "libnvjpeg", "nvidia-nvjpeg"},
-    {"libnpp", "libnpp", "nvidia-npp"},
-    {"libcudnn", "cudnn", "nvidia-cudnn"},
-    {"libnccl", "nccl", "nvidia-nccl"},
-});
-
-const PackageRow* package_row(const std::string& library) {
-  return first_where(package_rows,
-                     [&](const PackageRow& row) { return stem_of(library).starts_with(row.stem); });
-}
-
 int cudnn_major_wanted(const std::string& library, const Version& cuda) {
   return suffix_of(library) ? suffix_of(library).major() : cudnn_major_for(cuda);
 }
@@ -162,69 +134,15 @@ Version installable_release(const Inquiry& inquiry, const Version& cuda) {
       {driver && driver.major() < newest_known_major ? driver.major() : newest_known_major});
 }
 
-/// The wheel that holds the library; empty if we know none.
-std::string wheel_holding(const std::string& library, const Version& cuda) {
-  const auto* const row = package_row(library);
-  if (row == nullptr || cuda.major() < 11) return "";
-  const bool tagged = cuda.major() < 13 || !ships_with_toolkit(family_of(library));
-  return std::string(row->wheel) + (tagged ? fmt::format("-cu{}", cuda.major()) : "");
-}
-
-/// The arguments of `pip install`; none if no wheel holds the libraries.
-Strings wheel_arguments(const Wanted& wanted, const Version& cuda) {
-  Strings wheels;
-  for (const auto& library : wanted.libraries) {
-    auto wheel = wheel_holding(library, cuda);
-    if (wheel.empty()) continue;
-    const auto major = suffix_of(library).major();
-    if (wanted.version.size() >= 3) {
-      wheel += fmt::format("=={}.*", wanted.version.first(3).text());
-    } else if (major > 0 && (family_of(library) == Family::cudnn || !mentions(wheel, "-cu1"))) {
-      wheel += fmt::format("=={}.*", major);
-    }
-    add_once(wheels, wheel);
-  }
-  if (!wheels.empty() && wanted.reinstall)
-    wheels.insert(wheels.begin(), {"--force-reinstall", "--no-deps"});
-  return wheels;
-}
-
-/// For a Python target that takes the libraries from wheels; nothing for one that does not.
-Strings framework_wheel_install(const Inquiry& inquiry, const Wanted& wanted, const Version& cuda) {
-  Strings commands;
-  bool only_reinstalls = true;
-  for (const auto& library : wanted.libraries) {
-    // pip does nothing for a wheel that it lists, even if the files are gone.
-    const auto* wheel = inquiry.python.package(wheel_holding(library, cuda));
-    const auto* resolution = inquiry.libraries.named(library);
-    const bool lost =
-        wheel != nullptr && (wanted.reinstall || (resolution != nullptr && !resolution->chosen));
-    if (lost) add_once(commands, pip_reinstall(inquiry, *wheel));
-    only_reinstalls &= lost;
-  }
-  if (only_reinstalls || wanted.reinstall) return commands;
-  const auto* framework = inquiry.framework;
-  if (framework != nullptr && is_from_conda(inquiry, framework->package)) return {};
-  auto arguments = nvidia_requirements(inquiry);
-  const bool beside_wheels =
-      wanted.beside != nullptr && mentions(wanted.beside->path, "-packages/nvidia/");
-  if (arguments.empty() &&
-      (beside_wheels || (framework != nullptr && framework->name == "ctranslate2"))) {
-    arguments = wheel_arguments(wanted, cuda);
-  }
-  if (!arguments.empty()) commands.push_back(pip_install(inquiry, arguments));
-  return commands;
-}
-
 Strings conda_install(const Wanted& wanted, const Version& cuda, const std::string& prefix) {
   Strings packages;
   for (const auto& library : wanted.libraries) {
-    const auto* const row = package_row(library);
-    if (row == nullptr) continue;
+    const auto package = component_package(library);
+    if (package.empty()) continue;
     if (family_of(library) == Family::cudnn) {
       add_once(packages, fmt::format("cudnn={}", cudnn_major_wanted(library, cuda)));
     } else if (cuda.major() >= 12 || family_of(library) == Family::nccl) {
-      add_once(packages, std::string(row->package));
+      add_once(packages, package);
     } else {
       add_once(packages, "cudatoolkit=" + cuda.text());
     }
@@ -246,9 +164,9 @@ std::string nvidia_package(Manager manager, const std::string& library, const Ve
     return major >= 9 ? fmt::format("libcudnn{}-cuda-{}", major, cuda.major())
                       : fmt::format("libcudnn{}", major);
   }
-  const auto* const row = package_row(library);
-  if (row == nullptr) return "";
-  return fmt::format("{}-{}-{}", row->package, cuda.major(), cuda.minor());
+  const auto package = component_package(library);
+  if (package.empty()) return "";
+  return fmt::format("{}-{}-{}", package, cuda.major(), cuda.minor());
 }
 
 std::string distribution_package(Manager manager, const std::string& library) {

@@ -46,7 +46,104 @@ Strings install_cuda_build_with_conda(const Inquiry& inquiry) {
   return {conda_install_line(inquiry.python.prefix, {build->second})};
 }
 
+/// What the inquiry's framework asks of NVIDIA's wheels.
+Strings nvidia_requirements(const Inquiry& inquiry) {
+  const auto* package =
+      inquiry.framework ? inquiry.python.package(inquiry.framework->package) : nullptr;
+  auto requirements = package != nullptr ? package->requirements : Strings{};
+  std::erase_if(requirements, [](const std::string& text) {
+    return !text.starts_with("nvidia-") && !text.starts_with("cuda-toolkit");
+  });
+  return requirements;
+}
+
+struct PackageRow {
+  std::string_view stem;
+  std::string_view package;  ///< in NVIDIA's repository and on conda-forge
+  std::string_view wheel;
+};
+
+constexpr auto package_rows = std::to_array<PackageRow>({
+    {"libcudart", "cuda-cudart", "nvidia-cuda-runtime"},
+    {"libcublas", "libcublas", "nvidia-cublas"},
+    {"libnvrtc", "cuda-nvrtc", "nvidia-cuda-nvrtc"},
+    {"libcupti", "cuda-cupti", "nvidia-cuda-cupti"},
+    {"libcusparse", "libcusparse", "nvidia-cusparse"},
+    {"libnvJitLink", "libnvjitlink", "nvidia-nvjitlink"},
+    {"libcufft", "libcufft", "nvidia-cufft"},
+    {"libcurand", "libcurand", "nvidia-curand"},
+    {"libcusolver", "libcusolver", "nvidia-cusolver"},
+    {"libcufile", "libcufile", "nvidia-cufile"},
+    {"libnvjpeg", "libnvjpeg", "nvidia-nvjpeg"},
+    {"libnpp", "libnpp", "nvidia-npp"},
+    {"libcudnn", "cudnn", "nvidia-cudnn"},
+    {"libnccl", "nccl", "nvidia-nccl"},
+});
+
+const PackageRow* package_row(const std::string& library) {
+  return first_where(package_rows,
+                     [&](const PackageRow& row) { return stem_of(library).starts_with(row.stem); });
+}
+
+/// The wheel that holds the library; empty if we know none.
+std::string wheel_holding(const std::string& library, const Version& cuda) {
+  const auto* const row = package_row(library);
+  if (row == nullptr || cuda.major() < 11) return "";
+  const bool tagged = cuda.major() < 13 || !ships_with_toolkit(family_of(library));
+  return std::string(row->wheel) + (tagged ? fmt::format("-cu{}", cuda.major()) : "");
+}
+
 }  // namespace
+
+std::string component_package(const std::string& library) {
+  const auto* const row = package_row(library);
+  return row == nullptr ? "" : std::string(row->package);
+}
+
+Strings wheel_arguments(const Wanted& wanted, const Version& cuda) {
+  Strings wheels;
+  for (const auto& library : wanted.libraries) {
+    auto wheel = wheel_holding(library, cuda);
+    if (wheel.empty()) continue;
+    const auto major = suffix_of(library).major();
+    if (wanted.version.size() >= 3) {
+      wheel += fmt::format("=={}.*", wanted.version.first(3).text());
+    } else if (major > 0 && (family_of(library) == Family::cudnn || !mentions(wheel, "-cu1"))) {
+      wheel += fmt::format("=={}.*", major);
+    }
+    add_once(wheels, wheel);
+  }
+  if (!wheels.empty() && wanted.reinstall)
+    wheels.insert(wheels.begin(), {"--force-reinstall", "--no-deps"});
+  return wheels;
+}
+
+Strings framework_wheel_install(const Inquiry& inquiry, const Wanted& wanted, const Version& cuda) {
+  if (!inquiry.facts.python) return {};
+  Strings commands;
+  bool only_reinstalls = true;
+  for (const auto& library : wanted.libraries) {
+    // pip does nothing for a wheel that it lists, even if the files are gone.
+    const auto* wheel = inquiry.python.package(wheel_holding(library, cuda));
+    const auto* resolution = inquiry.libraries.named(library);
+    const bool lost =
+        wheel != nullptr && (wanted.reinstall || (resolution != nullptr && !resolution->chosen));
+    if (lost) add_once(commands, pip_reinstall(inquiry, *wheel));
+    only_reinstalls &= lost;
+  }
+  if (only_reinstalls || wanted.reinstall) return commands;
+  const auto* framework = inquiry.framework;
+  if (framework != nullptr && is_from_conda(inquiry, framework->package)) return {};
+  auto arguments = nvidia_requirements(inquiry);
+  const bool beside_wheels =
+      wanted.beside != nullptr && mentions(wanted.beside->path, "-packages/nvidia/");
+  if (arguments.empty() &&
+      (beside_wheels || (framework != nullptr && framework->name == "ctranslate2"))) {
+    arguments = wheel_arguments(wanted, cuda);
+  }
+  if (!arguments.empty()) commands.push_back(pip_install(inquiry, arguments));
+  return commands;
+}
 
 std::string pip_install(const Inquiry& inquiry, const Strings& arguments) {
   const auto& interpreter = inquiry.python.interpreter;
@@ -64,9 +161,16 @@ std::string pip_uninstall(const Inquiry& inquiry, const Strings& packages) {
                       packages);
 }
 
+Strings pytorch_index(const std::string& tag) {
+  return {"--index-url", "https://download.pytorch.org/whl/" + tag};
+}
+
 std::string pip_reinstall(const Inquiry& inquiry, const PythonPackage& package) {
-  return pip_install(inquiry,
-                     {"--force-reinstall", "--no-deps", pinned(package.name, package.version)});
+  Strings arguments{"--force-reinstall", "--no-deps", pinned(package.name, package.version)};
+  if (package.name.starts_with("torch") && mentions(package.version, "+cu")) {
+    append(arguments, pytorch_index(std::string(after(package.version, "+"))));
+  }
+  return pip_install(inquiry, arguments);
 }
 
 std::string conda_install_line(const std::string& prefix, const Strings& arguments) {
@@ -76,16 +180,6 @@ std::string conda_install_line(const std::string& prefix, const Strings& argumen
 bool is_from_conda(const Inquiry& inquiry, const std::string& package) {
   const auto* installed = inquiry.python.package(package);
   return installed != nullptr && installed->installer == "conda";
-}
-
-Strings nvidia_requirements(const Inquiry& inquiry) {
-  const auto* package =
-      inquiry.framework ? inquiry.python.package(inquiry.framework->package) : nullptr;
-  auto requirements = package != nullptr ? package->requirements : Strings{};
-  std::erase_if(requirements, [](const std::string& text) {
-    return !text.starts_with("nvidia-") && !text.starts_with("cuda-toolkit");
-  });
-  return requirements;
 }
 
 const PythonPackage* rival_wheel(const Inquiry& inquiry) {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "diagnose/inquiry.hpp"
+#include "diagnose/packages.hpp"
 
 // The commands that change a Python target's packages, with the installer that it was made with.
 namespace cudasmoke::diagnose {
@@ -10,13 +10,19 @@ namespace cudasmoke::diagnose {
 /// "INTERPRETER -m pip install ..." or "uv pip install --python INTERPRETER ...".
 std::string pip_install(const Inquiry& inquiry, const Strings& arguments);
 std::string pip_uninstall(const Inquiry& inquiry, const Strings& packages);
+/// The arguments that take PyTorch's packages in the build with this tag, such as "cu128".
+Strings pytorch_index(const std::string& tag);
 /// Writes the package's files again, in the release that is installed.
 std::string pip_reinstall(const Inquiry& inquiry, const PythonPackage& package);
 std::string conda_install_line(const std::string& prefix, const Strings& arguments);
 
 bool is_from_conda(const Inquiry& inquiry, const std::string& package);
-/// What the inquiry's framework asks of NVIDIA's wheels.
-Strings nvidia_requirements(const Inquiry& inquiry);
+/// The library's package on conda-forge and in NVIDIA's repository; empty if we know none.
+std::string component_package(const std::string& library);
+/// The arguments of `pip install`; none if no wheel holds the libraries.
+Strings wheel_arguments(const Wanted& wanted, const Version& cuda);
+/// For a Python target that takes the libraries from wheels; nothing for one that does not.
+Strings framework_wheel_install(const Inquiry& inquiry, const Wanted& wanted, const Version& cuda);
 /// An installed wheel for another CUDA major whose files those wheels would overwrite.
 const PythonPackage* rival_wheel(const Inquiry& inquiry);
 

@@ -251,7 +251,8 @@ void FrameworkReader::onnxruntime() {
   const Strings build_files{"capi/build_and_package_info.py"};
   const auto flavour = project_name(declared(build_files, {"package_name"}));
   if (python_.package(flavour) != nullptr) framework_.package = flavour;
-  if (auto own = declared({"__init__.py"}, {"__version__"}); !own.empty()) framework_.version = own;
+  if (const auto* package = python_.package(framework_.package))
+    framework_.version = package->version;
   const auto provider = find("capi/libonnxruntime_providers_cuda.so");
   framework_.cuda = Version::parse(declared(build_files, {"cuda_version"})).first(2);
   const bool overwritten =
@@ -299,17 +300,22 @@ constexpr std::array<FrameworkRow, 6> framework_rows{{
     {"ctranslate2", "_ext.*so", &FrameworkReader::ctranslate2},
 }};
 
+/// Whether the distribution is one of those that install the framework's module.
+bool installs(const std::string& name, const std::string& framework) {
+  if (framework == "tensorflow" && name.starts_with("tf-nightly")) return true;
+  if (framework == "cupy" && name.starts_with("cupy-cuda")) return true;
+  return name.starts_with(framework) &&
+         contains(Strings{"", "-gpu", "-cpu", "-openvino", "-training"},
+                  name.substr(framework.size()));
+}
+
 /// The distribution that put the framework into `site`, or into any folder if that is empty.
 const PythonPackage* distribution_of(const Python& python, const std::string& framework,
                                      const std::string& site) {
   const PythonPackage* found = nullptr;
   for (const auto& package : python.packages) {
     const auto& name = package.name;
-    const bool has_flavours =
-        framework != "jax" && !name.ends_with("-extensions") && !mentions(name, "-genai");
-    const bool fits = name == framework || (has_flavours && name.starts_with(framework + "-")) ||
-                      (framework == "tensorflow" && name.starts_with("tf-nightly"));
-    if (!fits || !package.extends.empty() || (!site.empty() && package.site != site)) continue;
+    if (!installs(name, framework) || (!site.empty() && package.site != site)) continue;
     const auto wrote_last = [&](const Overlap& overlap) { return overlap.owner == name; };
     if (found == nullptr || first_where(python.overlaps, wrote_last)) found = &package;
   }
@@ -320,7 +326,11 @@ const PythonPackage* distribution_of(const Python& python, const std::string& fr
 std::optional<Framework> locate_framework(Files& files, const Python& python,
                                           const FrameworkRow& row) {
   const auto places = python.modules.find(row.name);
-  if (places == python.modules.end()) return std::nullopt;
+  if (places == python.modules.end()) {
+    const auto* listed = distribution_of(python, row.name, "");
+    if (listed == nullptr) return std::nullopt;
+    return Framework{.name = row.name, .package = listed->name, .version = listed->version};
+  }
   for (const auto& place : places->second) {
     const auto* package = distribution_of(python, row.name, folder_of(place));
     // What was built in its source tree has its metadata elsewhere, or none.
@@ -365,7 +375,7 @@ std::vector<Installed> read_frameworks(Examiner& examiner, const Python& python,
     const auto framework = locate_framework(examiner.files(), python, row);
     if (!framework) continue;
     FrameworkReader reader(examiner, python, environment, all.emplace_back(Installed{*framework}));
-    (reader.*row.read)();
+    if (!framework->folder.empty()) (reader.*row.read)();
   }
   return all;
 }

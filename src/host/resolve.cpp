@@ -78,7 +78,7 @@ Python read_python(Examiner& examiner, const LoaderSetup& setup, const HostJob& 
   read_distributions(examiner, python);
   for (const auto& installed : read_frameworks(examiner, python, job.environment)) {
     auto& framework = python.frameworks.emplace_back(installed.framework);
-    if (framework.cpu_only) continue;
+    if (framework.cpu_only || framework.folder.empty()) continue;
     framework.libraries = resolve_framework(examiner, setup, job, installed, wsl);
     for (const auto& folder : python.library_path)
       add_once(framework.libraries.target_folders, folder);

@@ -37,7 +37,8 @@ void put_frameworks(Page& page, const Record& record) {
   }
   for (const auto& framework : python.frameworks) {
     if (!framework.selected) continue;
-    page.line("  {:<24} built for {}", title_of(framework), build_of(framework));
+    page.line("  {:<24} {}", title_of(framework),
+              framework.folder.empty() ? "has lost its files" : "built for " + build_of(framework));
     if (!page.verbose()) continue;
     page.line("    in {}", framework.folder);
     if (!framework.gpu_code.empty()) page.line("    code for {}", architectures_of(framework));

@@ -125,7 +125,7 @@ TEST(Explain, ALogIsHeldAgainstThisMachine) {
     EXPECT_GT(json.at("causes").size(), 2U);
     Strings codes;
     for (const auto& cause : json.at("causes")) {
-      EXPECT_EQ(cause.at("holds").is_null(), cause.at("code") == "environment-differs");
+      EXPECT_TRUE(cause.at("holds").is_boolean());
       if (cause.at("holds") == true) codes.push_back(cause.at("code"));
     }
     return codes;

@@ -10,7 +10,7 @@ namespace cudasmoke::diagnose::test {
 
 std::vector<Scenario> all_scenarios() {
   auto all = library_scenarios();
-  for (const auto& more : {driver_scenarios(), toolchain_scenarios()})
+  for (const auto& more : {driver_scenarios(), toolchain_scenarios(), framework_scenarios()})
     all.insert(all.end(), more.begin(), more.end());
   return all;
 }
@@ -160,7 +160,8 @@ TEST(Rules, AnyTwoFaultsWithAnyFactsMissingGiveWellFormedCauses) {
     if (random() % 2 == 0) facts.libraries = second.facts.libraries;
     if (random() % 2 == 0) facts.system = second.facts.system;
     if (random() % 2 == 0) facts.search = second.facts.search;
-    if (random() % 2 == 0)
+    // A record has the stage of a framework only if it has that framework.
+    if (random() % 2 == 0 && !second.facts.python)
       record.stages.insert(record.stages.end(), second.stages.begin(), second.stages.end());
     std::apply(
         [&](auto&... fact) { (maybe_forget(fact, random), ...); },
@@ -182,11 +183,9 @@ TEST(Catalogue, EveryCodeHasOnePageAndAScenario) {
   }
   Strings raised;
   for (const auto& scenario : all_scenarios()) add_once(raised, code_of(scenario));
-  const Strings only_explained{"framework-cpu-only", "framework-mismatch", "wheels-overlap",
-                               "environment-differs", "import-shadowed"};
+  raised.emplace_back("environment-differs");  // It takes two checks, which tests/session has.
   for (const auto table : {library_pages(), driver_pages(), software_pages()}) {
-    for (const auto& page : table)
-      EXPECT_NE(contains(raised, page.code), contains(only_explained, page.code)) << page.code;
+    for (const auto& page : table) EXPECT_TRUE(contains(raised, page.code)) << page.code;
   }
   EXPECT_EQ(page_for("no-such-code"), nullptr);
 }

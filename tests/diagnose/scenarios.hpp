@@ -21,6 +21,7 @@ struct Scenario {
 std::vector<Scenario> library_scenarios();
 std::vector<Scenario> driver_scenarios();
 std::vector<Scenario> toolchain_scenarios();
+std::vector<Scenario> framework_scenarios();
 std::vector<Scenario> all_scenarios();
 
 }  // namespace cudasmoke::diagnose::test

@@ -27,4 +27,4 @@ target_compile_definitions(cudasmoke_test_python PRIVATE TEST_PYTHON="${CUDASMOK
 
 cudasmoke_self_test(python
   SOURCES environments_test.cpp
-  USES cudasmoke_test_python cudasmoke_host)
+  USES cudasmoke_test_python)

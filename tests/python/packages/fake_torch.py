@@ -21,14 +21,18 @@ def tensor(values, device):
     return numpy.array(values)
 
 
-def conv2d(pixels, filters):
+def cudnn_version():
     with open("/proc/self/maps") as maps:
         if "old-cudnn" in maps.read():
             raise RuntimeError("cuDNN version incompatibility: PyTorch was compiled against ...")
+
+
+def conv2d(pixels, filters):
     result = numpy.convolve(pixels.permute(0, 2, 3, 1), filters.permute(2, 3, 1, 0))
     return result.permute(0, 3, 1, 2)
 
 
 matmul = numpy.matmul
 cuda = SimpleNamespace(is_available=numpy.sees_gpu, init=lambda: None)
+backends = SimpleNamespace(cudnn=SimpleNamespace(version=cudnn_version))
 nn = SimpleNamespace(functional=SimpleNamespace(conv2d=conv2d))
