@@ -90,8 +90,8 @@ std::optional<Strings> surprises(const Framework& framework, const Stage& stage)
     if (family != Family::other && family != Family::driver) paths.push_back(mapped.path);
   }
   const auto mispredicted = [&](const Resolution& library) {
-    const auto family = family_of(library.name);
-    if (library.need != Need::required || family == Family::other) return false;
+    if (library.need != Need::required) return false;
+if (family_of(library.name) == Family::other) return !library.usable() || !library.missing_symbols.empty();
     const auto same_stem = [&](const auto& path) { return stem_of(path) == stem_of(library.name); };
     return !library.usable() ||
            (first_where(paths, same_stem) && !contains(paths, real_path_of(library)));

@@ -46,6 +46,12 @@ Libraries resolve_framework(Examiner& examiner, const LoaderSetup& setup, const 
   auto& preloads = installed.loading.preloads;
   if (const auto seen = job.mapped.find(installed.framework.name); seen != job.mapped.end()) {
     preloads.insert(preloads.begin(), seen->second.begin(), seen->second.end());
+    auto libraries = replay_framework(examiner, setup, job, installed, wsl);
+    // That it works has settled the question of the libraries that no stage of ours checks.
+    for (auto& entry : libraries.resolutions) {
+      if (entry.stage == installed.framework.name) entry.need = Need::optional;
+    }
+    return libraries;
   }
   auto libraries = replay_framework(examiner, setup, job, installed, wsl);
   Strings rescued;
