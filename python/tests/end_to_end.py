@@ -34,7 +34,7 @@ class Kernel:
             time.sleep(0.05)
         self.client = BlockingKernelClient(connection_file=str(connection))
         self.client.load_connection_file()
-        self.client.start_channels()
+        self.client.start_channels(hb=False)  # A busy machine misses heartbeats.
         self.client.wait_for_ready(timeout=PATIENCE)
         self.pid = int(self.cell("import os; os.getpid()")["text/plain"])
 
@@ -78,7 +78,7 @@ class NotebookTest(InstallTest):
         self.spec.parent.mkdir(parents=True)
         argv = [self.python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         self.spec.write_text(json.dumps({"argv": argv, "language": "python", "env": {"A": "b"}}))
-        (self.home / ".profile").write_text(f"export LD_LIBRARY_PATH={shlex.quote(str(self.lib))}")
+        (self.home / ".profile").write_text(f"export LD_LIBRARY_PATH={shlex.quote(self.path)}")
         (self.home / "sockets").mkdir(mode=0o700)
         for environment in self.bare, self.shell:
             environment["SCREENDIR"] = environment["TMUX_TMPDIR"] = str(self.home / "sockets")
@@ -106,6 +106,7 @@ class NotebookTest(InstallTest):
         errors = [finding for finding in record["findings"] if finding["severity"] == "error"]
         self.assertEqual([finding["code"] for finding in errors], ["environment-differs"])
         self.assertIn("LD_LIBRARY_PATH", errors[0]["summary"])
+        self.assertIn("library-not-on-path", [finding["code"] for finding in record["findings"]])
         self.assertTrue(errors[0]["fix"]["verified"])
         return errors[0]
 
@@ -167,7 +168,7 @@ class NotebookTest(InstallTest):
         self.assert_cured(self.kernel_under())
 
         # Too late for the kernel, though the commands that it starts now pass.
-        kernel.cell(f"os.environ['LD_LIBRARY_PATH'] = {str(self.lib)!r}")
+        kernel.cell(f"os.environ['LD_LIBRARY_PATH'] = {self.path!r}")
         self.assertIn("too late", "".join(self.cause_in(kernel.record())["evidence"]))
         self.assertIn("warning[environment-differs]", kernel.cell("!cudasmoke")["printed"])
         self.assertIn("error[environment-differs]", kernel.cell("%cudasmoke")["text/plain"])

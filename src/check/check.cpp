@@ -1,13 +1,10 @@
 #include "check/check.hpp"
 
-#include <unistd.h>
-
-#include <array>
-#include <ctime>
 #include <tuple>
 
 #include "check/examine.hpp"
 #include "check/gather.hpp"
+#include "check/stamp.hpp"
 #include "check/trials.hpp"
 #include "diagnose/diagnose.hpp"
 #include "process/interrupt.hpp"
@@ -19,17 +16,6 @@ namespace {
 
 /// Time to read a process, and the headers of the libraries that it has mapped from a cold mount.
 constexpr process::Seconds process_patience{10};
-
-void stamp(Record& record) {
-  std::array<char, 256> text{};
-  gethostname(text.data(), text.size() - 1);
-  record.host = text.data();
-  const auto now = std::time(nullptr);
-  std::tm utc{};
-  std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-  record.time = text.data();
-  record.version = CUDASMOKE_VERSION;
-}
 
 /// A GPU that has died is not visible, so the stages pass without it.
 bool misses_a_gpu(const Options& options, const Facts& facts) {

@@ -11,7 +11,7 @@ namespace {
 std::vector<Trial> trials_of(const Record& record) {
   const auto& comparison = record.facts.workplace.or_empty().comparison;
   if (!comparison || !session::mends_all(*comparison)) return record.trials;
-  const Change change{.set = comparison->set, .unset = comparison->unset};
+  const auto change = session::change_of(*comparison, record.facts.environment.or_empty());
   return {{.change = change, .cured = true, .all_passed = true}};
 }
 

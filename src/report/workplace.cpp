@@ -48,6 +48,12 @@ void put_workplace(Page& page, const Record& record) {
   if (workplace.pid == 0) {
     const bool matters = page.verbose() || record.verdict != Verdict::passed;
     if (matters && !launchers.empty()) page.line("Running under {}", launchers);
+    const auto* kernel =
+        first_where(workplace.launchers, [](const Launcher& one) { return !one.python.empty(); });
+    if (kernel != nullptr && record.facts.target.or_empty().kind != TargetKind::python) {
+      page.line("To check the kernel's frameworks too, add --python {}",
+                shell_word(kernel->python));
+    }
     return;
   }
   page.line("Process {} ({}) of {}, in {}", workplace.pid, workplace.name, workplace.user,

@@ -33,10 +33,10 @@ Outcome outcome_of(const Record& record) {
     add_once(outcome.codes, cause.finding.code);
     for (const auto& subject : cause.subjects) add_once(outcome.subjects, subject);
   }
-  for (const auto& stage : record.stages) add_once(outcome.stages, stage.name);
+  for (const auto& stage : record.stages) add_once(outcome.stages, plain_stage_name(stage.name));
   outcome.passed = outcome.stages;
   for (const auto& stage : record.stages) {
-    if (stage.status != Status::passed) std::erase(outcome.passed, stage.name);
+    if (stage.status != Status::passed) std::erase(outcome.passed, plain_stage_name(stage.name));
   }
   return outcome;
 }
@@ -89,7 +89,7 @@ Changes steps_towards(const Place& place, const Reference& reference) {
   const auto& own = place.environment;
   auto steps = library_path_steps(own, reference.environment);
   auto names = without(differing_names(own, reference.environment), {library_path_variable});
-  std::ranges::stable_partition(names, is_recordable);
+  std::stable_partition(names.begin(), names.end(), is_recordable);
   for (const auto& name : names) {
     if (!may_be_copied(name, own) || (!reference.offered && !is_recordable(name))) continue;
     steps.push_back(variable_step(name, own, reference.environment));
@@ -159,7 +159,10 @@ Comparison comparison_of(const Reference& reference, const Environment& own,
 /// Under sudo, the caller's variables are tried as the caller, who gets none of root's secrets.
 std::optional<Comparison> compare_as_owner(const Record& failed, Place place,
                                            const Reference& reference, const Recheck& recheck) {
-  place.environment = recordable(place.environment);
+  std::erase_if(place.environment, [&](const auto& entry) {
+    return !is_recordable(entry.first) &&
+           variable(reference.environment, entry.first) != entry.second;
+  });
   place.environment["HOME"] = variable(reference.environment, "HOME");
   const auto carrier = record_as(*reference.owner, ".", [&]() -> Result<Record> {
     return Record{.facts = {.workplace = Workplace{
@@ -169,6 +172,13 @@ std::optional<Comparison> compare_as_owner(const Record& failed, Place place,
 }
 
 }  // namespace
+
+Change change_of(const Comparison& comparison, const Environment& actual) {
+  const bool new_path = comparison.set.contains(library_path_variable);
+  return {.drop = new_path ? library_path(actual) : Strings{},
+          .set = comparison.set,
+          .unset = comparison.unset};
+}
 
 std::optional<Comparison> compare(const Record& failed, const Place& place,
                                   const Reference& reference, const Recheck& recheck) {

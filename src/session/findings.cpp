@@ -5,6 +5,7 @@
 #include "diagnose/inquiry.hpp"
 #include "diagnose/remedies.hpp"
 #include "session/blame.hpp"
+#include "session/compare.hpp"
 #include "session/launcher_fixes.hpp"
 #include "session/process_rules.hpp"
 
@@ -38,8 +39,6 @@ std::string habit_of(const Launcher& launcher, const Strings& names) {
   return habits.at(static_cast<std::size_t>(launcher.kind));
 }
 
-/// The fix that takes the workplace from `actual` to `wanted` through a launcher, if one is at
-/// fault.
 std::optional<Fix> fix_at_launcher(const Record& record, const Launcher* launcher,
                                    const Change& change) {
   if (launcher == nullptr) return std::nullopt;
@@ -63,16 +62,14 @@ Change as_settings(const Environment& actual, const Environment& wanted) {
 Fix comparison_fix(const Record& record, const Launcher* launcher, const Strings& stages) {
   const auto& workplace = *record.facts.workplace;
   const auto& comparison = *workplace.comparison;
-  const Change change{.set = comparison.set, .unset = comparison.unset};
   auto actual = record.facts.environment.or_empty();
+  const auto change = change_of(comparison, actual);
   for (const auto& name : change.unset) actual.emplace(name, "");
   auto fix = fix_at_launcher(record, launcher, change)
                  .value_or(Fix{.text = "Start the process again after these lines, and keep them "
                                        "in the script or start-up file that it is started from."});
   if (launcher == nullptr || (workplace.pid == 0 && launcher->kind <= LauncherKind::tmux &&
                               launcher == workplace.launchers.data())) {
-    // Whoever pastes them has variables of their own, so the value is spelled out in full.
-    for (const auto& entry : change.set) actual.erase(entry.first);
     append(fix.commands, shell_lines(change, actual));
   }
   if (!comparison.unrecorded.empty()) {
@@ -82,7 +79,9 @@ Fix comparison_fix(const Record& record, const Launcher* launcher, const Strings
         listed(comparison.unrecorded), comparison.reference, fix.text);
     return fix;
   }
-  const auto passed = [&](const std::string& name) { return contains(comparison.passed, name); };
+  const auto passed = [&](const std::string& name) {
+    return contains(comparison.passed, plain_stage_name(name));
+  };
   fix.verified = comparison.all_passed || (!stages.empty() && std::ranges::all_of(stages, passed));
   fix.trial = "with these variables, ";
   if (comparison.all_passed) {
@@ -99,7 +98,7 @@ Finding fold_into_difference(const Record& record, const std::vector<Finding*>& 
   const auto& workplace = *record.facts.workplace;
   const auto& comparison = *workplace.comparison;
   const auto& actual = record.facts.environment.or_empty();
-  const auto wanted = apply_change({.set = comparison.set, .unset = comparison.unset}, actual);
+  const auto wanted = apply_change(change_of(comparison, actual), actual);
   const auto* launcher = launcher_at_fault(workplace, actual, wanted);
   auto names = differing_names(actual, wanted);
   Finding finding{.code = differs_code};
@@ -111,10 +110,10 @@ Finding fold_into_difference(const Record& record, const std::vector<Finding*>& 
     for (const auto& name : others) add_once(names, name);
   }
   finding.summary =
-      fmt::format("{} {}{} differ{} from {}, where {}", listed(names),
-                  workplace.pid != 0 ? fmt::format("of process {}", workplace.pid) : "here",
-                  launcher != nullptr ? ", under " + word(launcher->kind) + "," : "",
-                  names.size() == 1 ? "s" : "", comparison.reference,
+      fmt::format("{}{} differs in {} from {}, where {}",
+                  workplace.pid != 0 ? fmt::format("process {}", workplace.pid) : "the environment",
+                  launcher != nullptr ? " under " + word(launcher->kind) : "", listed(names),
+                  comparison.reference,
                   comparison.all_passed ? "the check passes" : "this error does not occur");
   if (launcher != nullptr) {
     finding.evidence.push_back(labelled("because", habit_of(*launcher, names)));

@@ -103,7 +103,7 @@ Fix kernel_fix(const Errand& errand) {
 
 /// cron has no escapes and expands nothing here; quotes only keep spaces at the ends.
 std::string cron_value(const std::string& value) {
-  const bool bare = !value.empty() && value == trim(value, " '\"");
+  const bool bare = !value.empty() && value == trim(value) && value.find_first_of("'\"") != 0;
   const auto* quote = bare ? "" : mentions(value, "\"") ? "'" : "\"";
   return quote + value + quote;
 }

@@ -27,11 +27,10 @@ constexpr std::array<Sign, 6> signs{{{LauncherKind::jupyter, "JPY_PARENT_PID", "
 
 /// Services that hand their INVOCATION_ID on to people's shells and jobs.
 bool hosts_sessions(const std::string& unit) {
-  return std::ranges::any_of(split("ssh getty terminal konsole slurm cron dbus docker app-", " "),
-                             [&](const std::string& part) {
-                               return unit.starts_with(part) || mentions(unit, "-" + part + "-") ||
-                                      mentions(unit, part + "@");
-                             });
+  constexpr std::string_view hosts =
+      "ssh sshd getty serial-getty slurmd cron crond dbus gnome-terminal-server";
+  return unit.starts_with("app-") ||
+         contains(split(hosts, " "), unit.substr(0, unit.find_first_of("@.")));
 }
 
 bool is_launcher(const Sign& sign, const Process& ancestor, const std::string& value) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/view.hpp"
 #include "diagnose/inquiry.hpp"
 
 namespace cudasmoke::session {
@@ -57,16 +58,19 @@ void check_mixed(const Workplace& workplace, Findings& findings) {
   }
 }
 
-/// The file that a new process would take in place of the mapped one; null if it takes the same.
-const LibraryFile* checked_instead(const Record& record, const Mapping& mapping) {
+/// The file that a new process would take in place of the mapped one; nothing if it takes the same.
+std::optional<LibraryFile> checked_instead(const Record& record, const Mapping& mapping) {
   for (const auto& stage : record.stages) {
     const auto same = [&](const MappedLibrary& one) { return one.path == mapping.path; };
-    if (std::ranges::any_of(stage.libraries, same)) return nullptr;
+    if (std::ranges::any_of(stage.libraries, same)) return std::nullopt;
   }
-  const auto* library = record.facts.libraries.or_empty().named(mapping.soname);
-  const bool differs = library != nullptr && library->need != Need::optional && library->usable() &&
-                       library->chosen->real_path != mapping.path;
-  return differs ? &*library->chosen : nullptr;
+  std::optional<LibraryFile> other;
+  for (const auto& library : all_libraries(record.facts).resolutions) {
+    if (library.name != mapping.soname || !library.usable()) continue;
+    if (library.chosen->real_path == mapping.path) return std::nullopt;
+    if (library.need != Need::optional) other = library.chosen;
+  }
+  return other;
 }
 
 void check_stale(const Record& record, Findings& findings) {
@@ -74,12 +78,12 @@ void check_stale(const Record& record, Findings& findings) {
   Strings products;
   Strings evidence;
   for (const auto& mapping : workplace.mapped) {
-    const auto* fresh = checked_instead(record, mapping);
-    if (mapping.stub || (mapping.state == MappingState::current && fresh == nullptr)) continue;
+    const auto fresh = checked_instead(record, mapping);
+    if (mapping.stub || (mapping.state == MappingState::current && !fresh)) continue;
     add_once(products, product_of(mapping.soname));
     const bool current = mapping.state == MappingState::current;
     evidence.push_back(labelled(current ? "mapped" : word(mapping.state), mapping_text(mapping)));
-    if (fresh != nullptr) {
+    if (fresh) {
       evidence.push_back(labelled("checked", diagnose::file_with_version(*fresh)));
     }
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/view.hpp"
+
 namespace cudasmoke::session {
 namespace {
 
@@ -46,7 +48,7 @@ Strings paths_of(const Process& process, const Target& target, const std::vector
 Strings paths_of(const Facts& facts) {
   Strings paths;
   for (const auto& node : facts.device_nodes.or_empty()) paths.push_back(node.path);
-  for (const auto& library : facts.libraries.or_empty().resolutions) {
+  for (const auto& library : all_libraries(facts).resolutions) {
     if (library.chosen) paths.push_back(library.chosen->path);
     for (const auto& step : library.searched) {
       for (const auto& folder : step.folders) paths.push_back(host::path_in(folder, library.name));
