@@ -46,15 +46,32 @@ Arguments for_textfile(Arguments arguments) {
   return arguments;
 }
 
+std::string stored_text(const Record& record, const std::string& path) {
+  std::string text;
+  if (record.history && !record.history->overlapped) {
+    const int runs = record.history->past.runs;
+    int like_gpus = 0;
+    for (const auto& like : record.history->like_gpus) like_gpus = std::max(like_gpus, like.count);
+    text = fmt::format("compared with {} earlier run{}{}\n", runs, runs == 1 ? "" : "s",
+                       like_gpus == 0 ? "" : fmt::format(", and among {} like GPUs", like_gpus));
+  }
+  return text + "stored as " + printable(path) + "\n";
+}
+
 /// Each of the three is tried whatever became of the others.
 ExitStatus keep_and_tell(const Arguments& arguments, const Record& record) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
   auto status = status_of(record.verdict);
-  if (const auto stored = history::store_record(arguments.fleet.folder, record); !stored)
+  auto text = render(arguments, record);
+  const auto stored = history::store_record(arguments.fleet.folder, record);
+  if (!stored) {
     status = complain({stored.error().message + "; this run is not stored"});
+  } else if (arguments.format == Format::text) {
+    text += stored_text(record, arguments.fleet.folder + "/" + *stored);
+  }
   if (!arguments.fleet.textfile.empty())
     status = deliver(for_textfile(arguments), publish::prometheus(record), status);
-  return deliver(arguments, render(arguments, record), status);
+  return deliver(arguments, text, status);
 }
 
 std::string accepted_text(const Arguments& arguments, const history::Accepted& accepted) {

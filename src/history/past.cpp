@@ -116,7 +116,7 @@ void trim_changes(Past& past, UnixTime now) {
 }  // namespace
 
 std::vector<Difference> advance(Past& past, const Run& run) {
-  ++past.runs;
+  if (past.runs < std::numeric_limits<int>::max()) ++past.runs;
   take_roll(past, run);
   observe_run(past, run);
   auto changes = update_setup(past, run);
@@ -152,7 +152,7 @@ std::vector<Difference> changes_since(const std::vector<Difference>& changes, Un
   std::vector<Difference> net;
   for (const auto& change : changes) {
     // Times are whole seconds, so the good run and the bad one may share theirs.
-    if (change.time < std::min(good + 1, bad)) continue;
+    if (change.time <= good && change.time < bad) continue;
     if (!change.device.empty() && !devices.empty() && !contains(devices, change.device)) continue;
     auto* const same = first_where(net, [&](const Difference& other) {
       return other.what == change.what && other.device == change.device;

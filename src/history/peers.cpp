@@ -13,7 +13,7 @@ LikeGpus summarise(std::vector<double> values, const Measure& measure) {
   std::ranges::sort(values);
   if (measure.unit == seconds_unit) std::ranges::reverse(values);
   const double middle = values[values.size() / 2];
-  const double quartile = values[(values.size() - 1) * 3 / 4];
+  const double quartile = values[values.size() * 3 / 4];
   return {.id = measure.id,
           .median = middle,
           .spread = loss_of(middle, quartile, measure.unit) / 0.6745,
@@ -39,7 +39,8 @@ std::optional<LikeGpus> Peers::like(const std::string& model, const Measure& mea
 bool is_outlier(const Track& track, const LikeGpus& like) {
   const double floor = floors_of(track.id, track.unit).like;
   // The median of a few is less sure. Five deviations leave a healthy fleet of 8,000 alone.
-  const double limit = std::clamp(5 * like.spread, floor, 3 * floor) * (1 + 1.0 / like.count);
+  const double limit =
+      std::max({floor, 5 * like.spread, 5 * track.scatter}) * (1 + 1.0 / like.count);
   return !track.accepted && loss_of(track.latest, like.median, track.unit) > limit;
 }
 

@@ -75,8 +75,10 @@ bool is_plausible(double value) { return value > 1e-30 && value < 1e30; }
 
 Reading reading_of(const Metric& metric) {
   if (metric.undersized || !is_plausible(metric.value)) return {};
-  // The median of n normal samples varies by 1.25 / sqrt(n) of one. `bench` takes five or more.
-  return {metric.value, 1.25 * std::abs(metric.noise) / std::sqrt(std::max(metric.samples, 5))};
+  // The median of n normal samples varies by 1.25 / sqrt(n) of one. With no count of samples, the
+  // noise is the figure's own.
+  const double share = metric.samples > 1 ? 1.25 / std::sqrt(metric.samples) : 1;
+  return {metric.value, share * std::min(std::abs(metric.noise), 1.0)};
 }
 
 /// Empty if there are too many.

@@ -8,8 +8,9 @@ namespace cudasmoke::history {
 
 /// The least loss that counts, by kind of metric; 0 where none does.
 struct Floors {
-  double own = 0;   ///< against the GPU's own baseline
-  double like = 0;  ///< against like GPUs
+  double own = 0;      ///< against the GPU's own baseline
+  double like = 0;     ///< against like GPUs
+  double scatter = 0;  ///< from night to night, that `own` allows for
 };
 Floors floors_of(std::string_view id, std::string_view unit);
 
