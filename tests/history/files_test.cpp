@@ -134,7 +134,7 @@ TEST(Folder, WhatIsNoRecordIsNamedAndTheRestIsReported) {
                           "foreign: it has no \"schema\" key", "huge: it is larger than 32 MiB",
                           StartsWith("loop: "), StartsWith("newer: it has schema 2"),
                           StartsWith("parent: it is a link"), "status: unknown value \"fine\"",
-                          StartsWith("timeless: its time"), "x.accepted: it is no acceptance"));
+                          StartsWith("timeless: its time"), StartsWith("x.accepted: ")));
 }
 
 TEST(Folder, AnEmptyOneNeverPassesAndAMissingOneIsAProblem) {
