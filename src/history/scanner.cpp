@@ -1,5 +1,6 @@
 #include "history/scanner.hpp"
 
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cstdint>
@@ -10,15 +11,48 @@
 namespace cudasmoke::history {
 namespace {
 
-constexpr int deepest_nesting = 32;
+// The compiler turns these into SSE2 or NEON.
+using Sixteen = unsigned char __attribute__((vector_size(16)));
 
-/// The top bit of each byte of `word` that is under `limit`. Only the lowest such bit is sure.
-constexpr std::uint64_t bytes_under(std::uint64_t word, unsigned char limit) {
-  return (word - 0x0101010101010101U * limit) & ~word & 0x8080808080808080U;
+Sixteen sixteen_at(const char* text) {
+  Sixteen bytes;
+  std::memcpy(&bytes, text, sizeof bytes);
+  return bytes;
 }
 
-constexpr std::uint64_t bytes_equal(std::uint64_t word, unsigned char wanted) {
-  return bytes_under(word ^ (0x0101010101010101U * wanted), 1);
+/// One bit for each byte of a comparison's result, the first byte's lowest.
+template <class Comparison>
+std::uint64_t bits_of(Comparison matches) {
+  static_assert(std::endian::native == std::endian::little);
+  const auto gather = [](std::uint64_t half) {
+    return (half & 0x8040201008040201U) * 0x0101010101010101U >> 56U;
+  };
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(matches);
+  return gather(halves[0]) | gather(halves[1]) << 8U;
+}
+
+/// Where in 64 bytes something is that bears on nesting.
+struct Marks {
+  std::uint64_t quotes = 0;
+  std::uint64_t others = 0;  ///< brackets, braces, backslashes and NULs; '|' comes along
+};
+
+Marks marks_in(const char* text) {
+  Marks marks;
+#pragma GCC unroll 4
+  for (unsigned offset = 0; offset < 64; offset += 16) {
+    const auto bytes = sixteen_at(text + offset);
+    marks.quotes |= bits_of(bytes == '"') << offset;
+    marks.others |= bits_of(((bytes | 0x20) - '{' < 3) | (bytes == 0)) << offset;
+  }
+  return marks;
+}
+
+/// Sets each bit that has an odd number of set bits up to it: those inside quotes.
+std::uint64_t running_parity(std::uint64_t bits) {
+#pragma GCC unroll 6
+  for (unsigned shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
 }
 
 void append_utf8(std::string& text, unsigned code) {
@@ -58,16 +92,15 @@ void Scanner::read(bool& value) {
 void Scanner::skip() {
   switch (peek()) {
     case '{':
-      return object([this](std::string_view /*key*/) { skip(); });
     case '[':
-      return array([this] { skip(); });
+      return pass_nested();
     case '"': {
       std::string unescaped;
       string(unescaped);
       return;
     }
     default:
-      if (!null() && !literal("false") && !literal("true")) number();
+      if (is_digit(*at_) || !(null() || literal("false") || literal("true"))) number();
   }
 }
 
@@ -79,32 +112,13 @@ void Scanner::finish() {
 bool Scanner::open(char opening, char closing) {
   if (null()) return false;
   expect(opening);
-  if (depth_ == deepest_nesting) throw ScanError("it is nested more than 32 levels deep");
-  if (peek() == closing) {
-    ++at_;
-    return false;
-  }
-  ++depth_;
-  return true;
-}
-
-bool Scanner::goes_on(char closing) {
-  if (peek() == ',') {
-    ++at_;
-    return true;
-  }
-  expect(closing);
-  --depth_;
+  if (peek() != closing) return true;
+  ++at_;
   return false;
 }
 
-void Scanner::expect(char wanted) {
-  if (peek() != wanted) fail({&wanted, 1});
-  ++at_;
-}
-
 bool Scanner::literal(std::string_view word) {
-  if (peek() != word.front() || !std::string_view(at_, end_).starts_with(word)) return false;
+  if (!std::string_view(at_, end_).starts_with(word)) return false;
   at_ += word.size();
   return true;
 }
@@ -126,19 +140,55 @@ std::string_view Scanner::string(std::string& unescaped) {
   return unescaped;
 }
 
-/// Stops at a quote, a backslash or a control character. Most of a record is strings, so this
-/// looks at eight bytes at a time.
+/// Stops at a quote, a backslash or a control character.
 void Scanner::pass_plain_text() {
-  static_assert(std::endian::native == std::endian::little);
-  for (std::uint64_t word = 0; end_ - at_ >= 8; at_ += 8) {
-    std::memcpy(&word, at_, 8);
-    const auto stops = bytes_equal(word, '"') | bytes_equal(word, '\\') | bytes_under(word, ' ');
-    if (stops != 0) {
-      at_ += std::countr_zero(stops) / 8;
+  const char* at = at_;
+  for (; end_ - at >= 16; at += 16) {
+    const auto bytes = sixteen_at(at);
+    if (const auto stops = bits_of((bytes == '"') | (bytes == '\\') | (bytes < ' ')); stops != 0) {
+      at_ = at + std::countr_zero(stops);
       return;
     }
   }
-  while (*at_ != '"' && *at_ != '\\' && static_cast<unsigned char>(*at_) >= ' ') ++at_;
+  while (*at != '"' && *at != '\\' && static_cast<unsigned char>(*at) >= ' ') ++at;
+  at_ = at;
+}
+
+/// Two thirds of a record are skipped, so this takes 64 bytes at a time and looks only at those
+/// that open or close something.
+void Scanner::pass_nested() {
+  std::ptrdiff_t depth = 0;
+  std::uint64_t in_string = 0;  // all ones or none, where the block begins
+  std::array<char, 64> last{};
+  while (true) {
+    const bool is_whole = end_ - at_ >= 64;
+    if (!is_whole) *std::copy(at_, end_, last.begin()) = '\0';
+    const auto marks = marks_in(is_whole ? at_ : last.data());
+    const auto quoted = running_parity(marks.quotes) ^ in_string;
+    in_string = quoted >> 63U == 0 ? 0 : ~std::uint64_t{0};
+    const char* next = at_ + (is_whole ? 64 : end_ - at_);
+    for (auto left = marks.others; left != 0; left &= left - 1) {
+      const int place = std::countr_zero(left);
+      const char* const mark = at_ + place;
+      const bool is_text = (quoted >> place & 1U) != 0;
+      if (*mark == '\0' || (*mark == '\\' && (!is_text || mark + 1 == end_))) {
+        at_ = mark;
+        fail("a value");
+      }
+      if (*mark == '\\') {  // What it escapes may be a quote, so go on behind that.
+        next = mark + 2;
+        in_string = ~std::uint64_t{0};
+        break;
+      }
+      if (is_text || *mark == '|') continue;
+      depth += *mark == '{' || *mark == '[' ? 1 : -1;
+      if (depth == 0) {
+        at_ = mark + 1;
+        return;
+      }
+    }
+    at_ = next;
+  }
 }
 
 void Scanner::unescape(std::string& into) {
@@ -189,7 +239,7 @@ std::string_view Scanner::number() {
 
 void Scanner::pass_digits() {
   if (!is_digit(*at_)) fail("a number");
-  while (is_digit(*at_)) ++at_;
+  at_ = std::find_if_not(at_, end_, [](char c) { return is_digit(c); });
 }
 
 void Scanner::fail(std::string_view wanted) const {

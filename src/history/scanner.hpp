@@ -11,8 +11,10 @@ struct ScanError : std::runtime_error {
 };
 
 /// Reads JSON front to back and builds nothing: the caller takes the values that it wants and
-/// skips the others. It checks the grammar of both, but not that strings are UTF-8. A `null` reads
-/// as an empty object or array, and leaves any other target as it is. Throws ScanError.
+/// skips the others. Of an object or array that is skipped it checks only that it closes and holds
+/// no NUL, which is how a file that was cut short or lost a block shows. Strings need not be UTF-8.
+/// A `null` reads as an empty object or array, and leaves any other target as it is. Throws
+/// ScanError.
 class Scanner {
  public:
   /// `text` must outlive the scanner, which relies on the NUL behind it.
@@ -44,11 +46,13 @@ class Scanner {
   void read(bool& value);
   void skip();
   /// Takes a `null`, if that is next.
-  bool null() { return literal("null"); }
+  bool null() { return peek() == 'n' && literal("null"); }
   /// The first character of the next value.
   char peek() {
-    while (*at_ == ' ' || *at_ == '\n' || *at_ == '\r' || *at_ == '\t') ++at_;
-    return *at_;
+    const char* at = at_;
+    while (*at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')) ++at;
+    at_ = at;
+    return *at;
   }
   /// Throws unless only white space is left.
   void finish();
@@ -56,22 +60,30 @@ class Scanner {
  private:
   /// False if there is nothing in it.
   bool open(char opening, char closing);
-  bool goes_on(char closing);
-  void expect(char wanted);
+  bool goes_on(char closing) {
+    const bool comma = peek() == ',';
+    expect(comma ? ',' : closing);
+    return comma;
+  }
+  void expect(char wanted) {
+    if (peek() != wanted) fail(wanted);
+    ++at_;
+  }
   bool literal(std::string_view word);
   /// The result lies in the text, or in `unescaped`.
   std::string_view string(std::string& unescaped);
   void pass_plain_text();
+  void pass_nested();
   void unescape(std::string& into);
   unsigned code_unit();
   std::string_view number();
   void pass_digits();
   [[noreturn]] void fail(std::string_view wanted) const;
+  [[noreturn]] void fail(char wanted) const { fail({&wanted, 1}); }
 
   const char* start_;
   const char* at_;
   const char* end_;
-  int depth_ = 0;
 };
 
 }  // namespace cudasmoke::history

@@ -1,6 +1,7 @@
 #include "history/skim.hpp"
 
 #include <concepts>
+#include <cstring>
 #include <limits>
 
 #include "history/scanner.hpp"
@@ -11,13 +12,18 @@ namespace {
 /// Far more than the stages or metrics of 64 MIG instances; it bounds the memory of a bad file.
 constexpr std::size_t longest_list = 16384;
 
-template <class T>
+/// The name's length is in the type, so that comparing it needs no call.
+template <class T, std::size_t Size>
 struct Key {
-  std::string_view name;
+  const char (&name)[Size];
   T& target;
+
+  bool is(std::string_view key) const {
+    return key.size() == Size - 1 && std::memcmp(key.data(), name, Size - 1) == 0;
+  }
 };
-template <class T>
-Key(const char*, T&) -> Key<T>;
+template <class T, std::size_t Size>
+Key(const char (&)[Size], T&) -> Key<T, Size>;
 
 /// One `read` for each type, which names the keys that it wants.
 class Skimmer {
@@ -25,8 +31,8 @@ class Skimmer {
   Skimmer(const std::string& text, Depth depth) : scanner_(text), depth_(depth) {}
 
   /// Reads the whole text as a file of format 1 with these keys.
-  template <class... T>
-  void file(Key<T>... wanted) {
+  template <class... Keys>
+  void file(Keys... wanted) {
     if (scanner_.peek() != '{') throw ScanError("it is not a JSON object");
     Schema schema;
     keys(Key{"schema", schema}, wanted...);
@@ -39,10 +45,10 @@ class Skimmer {
     bool seen = false;
   };
 
-  template <class... T>
-  void keys(Key<T>... wanted) {
+  template <class... Keys>
+  void keys(Keys... wanted) {
     scanner_.object([&](std::string_view key) {
-      if (!((key == wanted.name && (read(wanted.target), true)) || ...)) scanner_.skip();
+      if (!((wanted.is(key) && (read(wanted.target), true)) || ...)) scanner_.skip();
     });
   }
 

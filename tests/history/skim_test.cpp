@@ -35,10 +35,11 @@ Json scanned(history::Scanner& scanner) {
   }
 }
 
-bool can_be_skipped(const std::string& text) {
+template <class Take>
+bool takes_whole(const std::string& text, Take take) {
   try {
     history::Scanner scanner(text);
-    scanner.skip();
+    take(scanner);
     scanner.finish();
     return true;
   } catch (const history::ScanError&) {
@@ -46,9 +47,14 @@ bool can_be_skipped(const std::string& text) {
   }
 }
 
+bool can_be_skipped(const std::string& text) {
+  return takes_whole(text, [](history::Scanner& scanner) { scanner.skip(); });
+}
+
 Json random_json(std::mt19937& random, int depth) {
   const auto text = [&] {
-    const Strings parts{"a", "plain text", "\"", "\\", "/", "\n", "\x01", "é", "€", "😀", "}", "]"};
+    const Strings parts{"a", "plain text", "\"", "\\", "/", "\n", "\x01",
+                        "é", "€",          "😀",  "}",  "[", "|"};
     std::string joined;
     for (auto count = random() % 5; count > 0; --count) joined += parts[random() % parts.size()];
     return joined;
@@ -71,13 +77,20 @@ TEST(Scanner, ReadsWhatNlohmannWritesAndRefusesWhatItRefuses) {
     const auto written = json.dump(round % 3 - 1, ' ', round % 2 == 0);
     history::Scanner scanner(written);
     ASSERT_EQ(scanned(scanner), json) << written;
+    ASSERT_TRUE(can_be_skipped(written)) << written;
+    if (json.is_structured()) {
+      auto holed = written;
+      holed[random() % holed.size()] = '\0';
+      ASSERT_FALSE(can_be_skipped(holed)) << written;
+      ASSERT_FALSE(can_be_skipped(written.substr(0, random() % written.size()))) << written;
+    }
 
     auto text = json.dump(-1, ' ', true);
     constexpr std::string_view damage = "{}[]\",:\\-.0u \t";
     const auto place = random() % text.size();
     text.replace(place, round % 4 == 0 ? text.size() : random() % 2, random() % 2,
                  damage[random() % damage.size()]);
-    ASSERT_EQ(can_be_skipped(text), Json::accept(text)) << text;
+    ASSERT_EQ(takes_whole(text, scanned), Json::accept(text)) << text;
   }
   EXPECT_FALSE(can_be_skipped(std::string(100'000, '[')));
 }
