@@ -171,7 +171,7 @@ void Scanner::pass_nested() {
       const int place = std::countr_zero(left);
       const char* const mark = at_ + place;
       const bool is_text = (quoted >> place & 1U) != 0;
-      if (*mark == '\0' || (*mark == '\\' && (!is_text || mark + 1 == end_))) {
+      if (*mark == '\0' || (*mark == '\\' && (!is_text || mark[1] == '\0'))) {
         at_ = mark;
         fail("a value");
       }
