@@ -63,8 +63,8 @@ Version version_in_use(const Inquiry& inquiry, const Replacement& wanted) {
   return {};
 }
 
-/// The copy that would load without `folder`. A part that has none follows the head of its family,
-/// whose RUNPATH leads to its own folder.
+/// The copy that would load without `folder`. Where a RUNPATH would then give the head of the
+/// family, its parts follow it: in a wheel, each has a RUNPATH to its own folder.
 const LibraryFile* copy_behind(const Inquiry& inquiry, const Resolution& entry,
                                const std::string& folder) {
   const auto next_of = [&](const Resolution& library) {
@@ -72,15 +72,16 @@ const LibraryFile* copy_behind(const Inquiry& inquiry, const Resolution& entry,
       return folder_of(next.path) != folder && next.state != FileState::wrong_architecture;
     });
   };
-  if (const auto* next = next_of(entry)) return next;
   const auto* head = first_where(inquiry.libraries.resolutions, [&](const Resolution& other) {
-    return product_of(other.name) == product_of(entry.name) && next_of(other) != nullptr &&
-           next_of(other)->source == Source::runpath;
+    return product_of(other.name) == product_of(entry.name);
   });
-  return head == nullptr ? nullptr
-                         : first_where(inquiry.search.copies, [&](const LibraryFile& file) {
-                             return file.path == folder_of(next_of(*head)->path) + "/" + entry.name;
-                           });
+  const bool moves = head != nullptr && head->chosen && folder_of(head->chosen->path) == folder;
+  const auto* new_head = moves ? next_of(*head) : nullptr;
+  if (new_head == nullptr || new_head->source != Source::runpath) return next_of(entry);
+  const auto* beside = first_where(inquiry.search.copies, [&](const LibraryFile& file) {
+    return file.path == folder_of(new_head->path) + "/" + entry.name;
+  });
+  return beside != nullptr ? beside : next_of(entry);
 }
 
 /// Whether the libraries that would load without `folder` are all there and of one release each.

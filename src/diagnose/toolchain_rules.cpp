@@ -229,7 +229,8 @@ void check_libdevice(Inquiry& inquiry, const Toolchain& toolchain, const Toolkit
            "above nvvm in XLA_FLAGS.");
     inquiry.report(std::move(cause));
   }
-  if (failed.empty() && !old_name && (!nvcc_lacks || compiled)) return;
+  if (failed.empty() && !old_name && (!nvcc_lacks || compiled || inquiry.blames("libdevice")))
+    return;
   auto cause = toolchain_cause(
       "libdevice-missing",
       fmt::format("the toolkit{} has no libdevice.10.bc, which {}",
