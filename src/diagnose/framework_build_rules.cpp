@@ -70,7 +70,7 @@ void check_lost_files(Inquiry& inquiry, const Framework& framework) {
 void check_cpu_build(Inquiry& inquiry, const Framework& framework) {
   if (!framework.cpu_only || framework_works(inquiry)) return;
   const auto* overlap = first_where(inquiry.python.overlaps, [&](const Overlap& entry) {
-    return contains(entry.packages, framework.package);
+    return entry.packages.size() == 2 && contains(entry.packages, framework.package);
   });
   auto cause = new_cause("framework-cpu-only",
                          fmt::format("{} is a build without CUDA", title_of(framework)),
