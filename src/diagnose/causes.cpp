@@ -77,7 +77,7 @@ std::vector<Cause> find_causes(const Record& record) {
     Inquiry inquiry(record);
     return apply_rules(inquiry);
   }
-  std::ranges::stable_partition(frameworks, &Framework::uses_cuda);
+  std::ranges::stable_sort(frameworks, std::greater{}, &Framework::uses_cuda);
   std::vector<Cause> causes;
   Strings explained;
   for (const auto& framework : frameworks) {
