@@ -22,11 +22,11 @@ std::vector<Difference> changes_since(const std::vector<Difference>& changes, Un
 /// The entry with this UUID or id, or null.
 template <class Gpus>
 auto* gpu_in(Gpus& gpus, const std::string& uuid) {
-  return first_where(gpus, [&](const auto& gpu) { return gpu.uuid == uuid; });
+  return first_where(gpus, [&](const auto& gpu) { return is_same_name(gpu.uuid, uuid); });
 }
 template <class Metrics>
 auto* metric_in(Metrics& metrics, const std::string& id) {
-  return first_where(metrics, [&](const auto& metric) { return metric.id == id; });
+  return first_where(metrics, [&](const auto& metric) { return is_same_name(metric.id, id); });
 }
 
 }  // namespace cudasmoke::history

@@ -85,7 +85,8 @@ Reading reading_of(const Metric& metric) {
 std::optional<std::vector<RunGpu>> gpus_of(const Record& record) {
   std::vector<RunGpu> gpus;
   const auto add = [&](const std::string& uuid, int index, const std::string& name) {
-    const bool known = std::ranges::any_of(gpus, [&](const auto& it) { return it.uuid == uuid; });
+    const bool known =
+        std::ranges::any_of(gpus, [&](const auto& it) { return is_same_name(it.uuid, uuid); });
     if (!known && !uuid.empty() && gpus.size() <= most_gpus) gpus.push_back({uuid, index, name});
   };
   for (const auto& gpu : record.facts.gpus.or_empty()) add(gpu.uuid, gpu.index, gpu.name);
@@ -97,8 +98,9 @@ std::optional<std::vector<RunGpu>> gpus_of(const Record& record) {
 
 void add_measures(const Record& record, RunGpu& gpu, bool counts, std::vector<Reading>& readings) {
   for (const auto& metric : record.metrics) {
-    if (metric.device != gpu.uuid || gpu.measures.size() == most_measures) continue;
-    if (std::ranges::any_of(gpu.measures, [&](const auto& it) { return it.id == metric.id; }))
+    if (!is_same_name(metric.device, gpu.uuid) || gpu.measures.size() == most_measures) continue;
+    if (std::ranges::any_of(gpu.measures,
+                            [&](const auto& it) { return is_same_name(it.id, metric.id); }))
       continue;
     const double peak = metric.peak.value_or(0);
     gpu.measures.push_back({metric.id, metric.unit, is_plausible(peak) ? float(peak) : 0});

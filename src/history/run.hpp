@@ -65,6 +65,11 @@ struct Run {
   }
 };
 
+/// Equality, for the millions of comparisons of a report: most are settled without a call.
+inline bool is_same_name(const std::string& one, const std::string& other) {
+  return one.size() == other.size() && (one.empty() || one.back() == other.back()) && one == other;
+}
+
 /// Sixteen hexadecimal digits that tell texts apart, the same in every release.
 std::string digest(std::string_view text);
 /// The digest of a record's host, time, duration and figures.

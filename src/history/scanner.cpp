@@ -1,29 +1,15 @@
 #include "history/scanner.hpp"
 
-#include <array>
-#include <bit>
 #include <charconv>
-#include <cstdint>
-#include <cstring>
 
 #include "core/text.hpp"
 
 namespace cudasmoke::history {
 namespace {
 
-// The compiler turns these into SSE2 or NEON.
-using Sixteen = unsigned char __attribute__((vector_size(16)));
-
-Sixteen sixteen_at(const char* text) {
-  Sixteen bytes;
-  std::memcpy(&bytes, text, sizeof bytes);
-  return bytes;
-}
-
 /// One bit for each byte of a comparison's result, the first byte's lowest.
 template <class Comparison>
 std::uint64_t bits_of(Comparison matches) {
-  static_assert(std::endian::native == std::endian::little);
   const auto gather = [](std::uint64_t half) {
     return (half & 0x8040201008040201U) * 0x0101010101010101U >> 56U;
   };
@@ -123,11 +109,7 @@ bool Scanner::literal(std::string_view word) {
   return true;
 }
 
-std::string_view Scanner::string(std::string& unescaped) {
-  expect('"');
-  const char* from = at_;
-  pass_plain_text();
-  if (*at_ == '"') return {from, at_++};
+std::string_view Scanner::escaped_string(const char* from, std::string& unescaped) {
   unescaped.assign(from, at_);
   while (*at_ == '\\') {
     unescape(unescaped);
@@ -138,20 +120,6 @@ std::string_view Scanner::string(std::string& unescaped) {
   if (*at_ != '"') fail("the end of a string");
   ++at_;
   return unescaped;
-}
-
-/// Stops at a quote, a backslash or a control character.
-void Scanner::pass_plain_text() {
-  const char* at = at_;
-  for (; end_ - at >= 16; at += 16) {
-    const auto bytes = sixteen_at(at);
-    if (const auto stops = bits_of((bytes == '"') | (bytes == '\\') | (bytes < ' ')); stops != 0) {
-      at_ = at + std::countr_zero(stops);
-      return;
-    }
-  }
-  while (*at != '"' && *at != '\\' && static_cast<unsigned char>(*at) >= ' ') ++at;
-  at_ = at;
 }
 
 /// Two thirds of a record are skipped, so this takes 64 bytes at a time and looks only at those

@@ -1,10 +1,24 @@
 #pragma once
 
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace cudasmoke::history {
+
+/// The compiler turns this into SSE2 or NEON.
+using Sixteen = unsigned char __attribute__((vector_size(16)));
+static_assert(std::endian::native == std::endian::little);
+
+inline Sixteen sixteen_at(const char* text) {
+  Sixteen bytes;
+  std::memcpy(&bytes, text, sizeof bytes);
+  return bytes;
+}
 
 struct ScanError : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -48,7 +62,7 @@ class Scanner {
   /// Takes a `null`, if that is next.
   bool null() { return peek() == 'n' && literal("null"); }
   /// The first character of the next value.
-  char peek() {
+  [[gnu::always_inline]] char peek() {
     const char* at = at_;
     while (*at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')) ++at;
     at_ = at;
@@ -60,19 +74,39 @@ class Scanner {
  private:
   /// False if there is nothing in it.
   bool open(char opening, char closing);
-  bool goes_on(char closing) {
+  [[gnu::always_inline]] bool goes_on(char closing) {
     const bool comma = peek() == ',';
     expect(comma ? ',' : closing);
     return comma;
   }
-  void expect(char wanted) {
+  [[gnu::always_inline]] void expect(char wanted) {
     if (peek() != wanted) fail(wanted);
     ++at_;
   }
   bool literal(std::string_view word);
   /// The result lies in the text, or in `unescaped`.
-  std::string_view string(std::string& unescaped);
-  void pass_plain_text();
+  [[gnu::always_inline]] std::string_view string(std::string& unescaped) {
+    expect('"');
+    const char* const from = at_;
+    pass_plain_text();
+    if (*at_ != '"') return escaped_string(from, unescaped);
+    return {from, at_++};
+  }
+  std::string_view escaped_string(const char* from, std::string& unescaped);
+  /// Stops at a quote, a backslash or a control character.
+  [[gnu::always_inline]] void pass_plain_text() {
+    const char* at = at_;
+    for (; end_ - at >= 16; at += 16) {
+      const auto bytes = sixteen_at(at);
+      const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(
+          (bytes == '"') | (bytes == '\\') | (bytes < ' '));
+      if ((low | high) == 0) continue;
+      at_ = at + (low != 0 ? std::countr_zero(low) / 8 : 8 + std::countr_zero(high) / 8);
+      return;
+    }
+    while (*at != '"' && *at != '\\' && static_cast<unsigned char>(*at) >= ' ') ++at;
+    at_ = at;
+  }
   void pass_nested();
   void unescape(std::string& into);
   unsigned code_unit();
