@@ -44,7 +44,8 @@ void read_loose_files(ShelfReader& reader, const std::string& folder, const std:
     return paths.size() < most_loose_names;
   };
   walk_folder(folder, {.leave_out = nodes_folder, .visit = visit});
-  std::ranges::stable_partition(paths, [&](const auto& path) { return mentions(path, node); });
+  std::stable_partition(paths.begin(), paths.end(),
+                        [&](const auto& path) { return mentions(path, node); });
   paths.resize(std::min(paths.size(), most_loose_files));
   const auto budget = reader.shelf.bytes + most_bytes;
   for (const auto& path : paths) {

@@ -35,17 +35,18 @@ void lay_out_gpus(NodeStudy& study) {
 /// Newest first, so that the first reading of a series is the one that is compared.
 void fill_series(NodeStudy& study, const std::vector<Run>& runs) {
   auto& gpus = study.node.gpus;
-  auto place = std::ssize(study.node.runs);
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    --place;
-    run->each_reading([&](const RunGpu& seen, const Measure& measure, const Reading& reading) {
+  const auto hidden = std::ssize(runs) - std::ssize(study.node.runs);
+  for (auto number = std::ssize(runs); number-- > 0;) {
+    const auto& run = runs[number];
+    const auto place = number - hidden;
+    run.each_reading([&](const RunGpu& seen, const Measure& measure, const Reading& reading) {
       auto* const gpu = gpu_in(gpus, seen.uuid);
       auto* const series = gpu == nullptr ? nullptr : metric_in(gpu->series, measure.id);
       if (series == nullptr) return;
       if (place >= 0) series->values[place] = or_no_value(reading.value);
       auto& likeness = study.likeness[gpu - gpus.data()][series - gpu->series.data()];
       if (!likeness.model.empty()) return;
-      likeness = {seen.model, measure, run->verdict == Verdict::passed};
+      likeness = {seen.model, measure, run.verdict == Verdict::passed};
       series->peak = or_no_value(measure.peak);
     });
   }

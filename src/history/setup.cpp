@@ -92,7 +92,8 @@ void add_gpus(Setup& setup, const Record& record) {
 
 void put_in_order(Setup& settings) {
   std::ranges::stable_sort(settings, {}, place_of);
-  settings.erase(std::ranges::unique(settings, {}, place_of).begin(), settings.end());
+  const auto same_place = [](const auto& a, const auto& b) { return place_of(a) == place_of(b); };
+  settings.erase(std::unique(settings.begin(), settings.end(), same_place), settings.end());
 }
 
 Setup setup_of(const Record& record) {

@@ -51,7 +51,11 @@ TEST(Store, AKillAtAnyMomentLeavesOnlyWholeRecords) {
   ASSERT_TRUE(store());
   const auto first = scratch.files().at(0);
   for (int moment = 0; moment < 100; ++moment) {
-    const pid_t writer = forked([&] { return store() && store() && store(); });
+    const pid_t writer = forked([&] {
+      int left = 3;
+      while (left > 0 && store()) --left;
+      return left == 0;
+    });
     std::this_thread::sleep_for(std::chrono::microseconds(40 * moment));
     kill(writer, SIGKILL);
     ending_of(writer);
