@@ -36,7 +36,9 @@ class Command:
 
 
 def say(*arguments: str) -> str:
-    return subprocess.run([sys.argv[1], *arguments], check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(
+        [sys.argv[1], *arguments], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
 
 
 def rows(page: str, section: str) -> list[tuple[str, str]]:
@@ -110,7 +112,9 @@ def man_page(program: Command, commands: list[Command]) -> str:
     )
     page = Path(__file__).with_name("cudasmoke.1.in").read_text()
     page = page.replace("@VERSION@", say("--version").strip())
-    return page.replace("@OPTIONS@\n", man_entries(program.options)).replace("@COMMANDS@\n", sections)
+    return page.replace("@OPTIONS@\n", man_entries(program.options)).replace(
+        "@COMMANDS@\n", sections
+    )
 
 
 def bash_offer(entry: Parameter) -> str:
@@ -130,8 +134,10 @@ def bash(program: Command, commands: list[Command]) -> str:
                 values += f"    {patterns}) {bash_offer(option)} ;;\n"
     for command in commands:
         flags = " ".join(flag for option in command.options for flag in option.flags)
-        operands += f"    {command.name}:-*) words=\"{flags} $shared\" ;;\n"
-        operands += "".join(f"    {command.name}:*) {bash_offer(p)} ;;\n" for p in command.positionals)
+        operands += f'    {command.name}:-*) words="{flags} $shared" ;;\n'
+        operands += "".join(
+            f"    {command.name}:*) {bash_offer(p)} ;;\n" for p in command.positionals
+        )
     return f"""_cudasmoke() {{
   local current=$2 previous=$3 command="" word words=""
   local shared='{" ".join(flag for option in program.options for flag in option.flags)}'
