@@ -12,6 +12,10 @@ file(RENAME "${share}/cudasmoke/cudasmoke.default"
 file(RENAME "${share}/zsh/site-functions" "${share}/zsh/vendor-completions")
 file(RENAME "${doc}/LICENSE" "${doc}/copyright")
 
+file(WRITE "${share}/lintian/overrides/cudasmoke"
+     "# It looks there, under any root, for which packages brought CUDA and cuDNN.\n"
+     "cudasmoke: uses-dpkg-database-directly\n")
+
 string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
 file(WRITE "${doc}/changelog"
      "cudasmoke (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium\n\n"

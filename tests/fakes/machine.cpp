@@ -1,5 +1,6 @@
 #include "machine.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -42,7 +43,8 @@ void log(const std::string& line) {
 }
 
 std::string fault(const std::string& call) {
-  const bool in_warm_up = gettid() != getpid() && std::getenv("FAKE_THREAD_FAULTS") != nullptr;
+  const bool in_warm_up =
+      syscall(SYS_gettid) != getpid() && std::getenv("FAKE_THREAD_FAULTS") != nullptr;
   const char* const all = std::getenv(in_warm_up ? "FAKE_THREAD_FAULTS" : "FAKE_FAULTS");
   std::istringstream entries(all != nullptr ? all : "");
   for (std::string entry; std::getline(entries, entry, ',');) {
