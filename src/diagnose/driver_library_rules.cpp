@@ -42,6 +42,8 @@ bool check_stub(Inquiry& inquiry) {
     add_loaded_driver(cause, *stub);
     if (!stub->link_target.empty()) add_evidence(cause, "link to", stub->link_target);
     add_hidden_driver(inquiry, cause, *stub);
+    // Where the link replaced the driver's own, the folder must stay and the link be put back.
+    offer(cause, relink(inquiry, folder_of(stub->path), {{{name_of(stub->path)}, {stub}}}));
     offer(cause, drop_source(inquiry, *stub, true));
     if (!stub->link_target.empty()) {
       const bool cached = stub->source == Source::cache;

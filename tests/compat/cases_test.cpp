@@ -200,5 +200,16 @@ TEST(Case, Tensorflow112OnCuda92AndThenAStubThatHidesTheDriver) {
   }
 }
 
+TEST(Case, AStubLinkedOverTheDriversOwnLink) {
+  const auto install = workstation("396.37", "9.2.148", "7.2.1");
+  const auto stub = install.lib + "/stubs/libcuda.so";
+  write_file(stub, fake_library("empty", driver_soname));
+  const auto link = install.folder.get() + "/driver/libcuda.so.1";
+  fs::remove(link);
+  fs::create_symlink(stub, link);
+  const auto record = check_with_card(install, {396, 37}, {"--stages", "device"});
+  expect_parts(only_error(record, "driver-stub"), {"ln -sfn libcuda.so.396.37 " + link});
+}
+
 }  // namespace
 }  // namespace cudasmoke::test
