@@ -29,7 +29,7 @@ class LoadSupervisor {
   bool burning() const { return job_.burn_seconds > 0; }
 
   void run_worker() {
-    Worker worker(options_.program, job_, environment_);
+    Worker worker(options_.program, job_, environment_, options_.directory);
     connected_ = false;
     open_ = Stage{.name = job_.cases.front(), .device = job_.device};
     extend_deadline();

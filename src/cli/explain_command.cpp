@@ -8,6 +8,7 @@
 #include "history/findings.hpp"
 #include "judge/judge.hpp"
 #include "report/findings.hpp"
+#include "session/findings.hpp"
 #include "trace/trace.hpp"
 
 namespace cudasmoke::cli {
@@ -36,8 +37,7 @@ std::string answer_json(const Answer& answer) {
     cause["explanation"] = suspect.page->text;
     if (answer.here) {
       cause["line"] = suspect.line;
-      cause["holds"] =
-          suspect.page->checked ? Json(answer.confirmation(suspect) != nullptr) : Json();
+      cause["holds"] = answer.confirmation(suspect) != nullptr;
     }
     if (const auto* finding = answer.confirmation(suspect)) {
       cause["summary"] = finding->summary;
@@ -87,8 +87,7 @@ std::string answer_text(const Answer& answer, const report::Style& style) {
              report::Tone::strong);
     if (answer.here) {
       const bool holds = answer.confirmation(suspect) != nullptr;
-      const char* const otherwise = suspect.page->checked ? "not seen here" : "not checked";
-      page.put(fmt::format("{:<15}", holds ? "holds here" : otherwise),
+      page.put(fmt::format("{:<15}", holds ? "holds here" : "not seen here"),
                holds ? report::Tone::bad : report::Tone::plain);
     }
     page.line("{}", suspect.page->title);
@@ -107,8 +106,8 @@ bool looks_like_code(const std::string& text) {
 
 std::vector<const diagnose::Page*> every_page() {
   std::vector<const diagnose::Page*> pages;
-  for (const auto table :
-       {std::span(diagnose::catalogue()), judge::pages(), history::pages(), trace::pages()}) {
+  for (const auto table : {std::span(diagnose::catalogue()), judge::pages(), session::pages(),
+                           history::pages(), trace::pages()}) {
     for (const auto& page : table) pages.push_back(&page);
   }
   return pages;

@@ -13,7 +13,6 @@ struct Page {
   std::string_view code;
   std::string_view title;
   std::string_view text;  ///< paragraphs, apart by a blank line, not wrapped
-  bool checked = true;    ///< false for a cause that no rule looks for
 };
 
 const std::vector<Page>& catalogue();
