@@ -1,14 +1,15 @@
 """Tells cudasmoke where this interpreter imports from, without importing any of it.
 
-The arguments are module names. Each message is a length and then fields apart by NUL, on
-descriptor 3. This runs on every Python from 2.7, hence the type comments.
+The arguments are the folder of the script to stand in for, which may be empty, and module names.
+Each message is a length and then fields apart by NUL, on descriptor 3.
+This runs on every Python from 2.7, hence the type comments.
 """
 
 import sys
 
 # `python -c` puts the working directory first, and our own imports must not come from there.
-search_path = list(sys.path)
-sys.path = [entry for entry in search_path if entry]
+search_path = [entry or sys.argv[1] for entry in sys.path]
+sys.path = [entry for entry in sys.path if entry]
 
 import os  # noqa: E402
 import struct  # noqa: E402
@@ -41,7 +42,7 @@ def places_of(name):
 
 
 send("path", *[os.path.abspath(entry) for entry in search_path])
-for module in sys.argv[1:]:
+for module in sys.argv[2:]:
     send("module", module, *places_of(module))
 send(
     "interpreter",

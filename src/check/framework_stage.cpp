@@ -210,8 +210,9 @@ Stage run_framework(const Options& options, const Record& record, const Framewor
   const auto scratch = process::temporary_folder();
   Strings arguments{framework.name, scratch.get(), std::to_string(framework_matrix_side),
                     std::to_string(framework_images)};
-  const auto& directory = record.facts.python->directory;
-  if (folder_of(framework.folder) == directory) arguments.push_back(directory);
+  const auto& script_folder = options.target.script_folder;
+  const auto& first = script_folder.empty() ? record.facts.python->directory : script_folder;
+  if (folder_of(framework.folder) == first) arguments.push_back(first);
   const auto* gpu = record.gpu(device);
   auto command = python_command(
       options, cudasmoke_run_framework_py, arguments,

@@ -47,10 +47,11 @@ Strings fields_of(std::string_view message, std::size_t most) {
 Result<Python> ask_interpreter(const Options& options, Environment environment) {
   // Looking at a proposed library path must execute nothing from it.
   set_library_path(environment, library_path(options.environment));
-  auto modules = framework_stages();
-  modules.emplace_back("numpy");
+  auto arguments = framework_stages();
+  arguments.emplace_back("numpy");
+  arguments.insert(arguments.begin(), options.target.script_folder);
   process::Child child(
-      python_command(options, cudasmoke_describe_interpreter_py, modules, environment));
+      python_command(options, cudasmoke_describe_interpreter_py, arguments, environment));
   const auto deadline = process::in(options.timeout);
   Python python{.interpreter = options.target.path};
   while (const auto message = child.receive(deadline)) {

@@ -2,7 +2,7 @@
 program would, and reports each result and where the framework says that it was computed.
 
 Arguments: the framework, a scratch folder, the matrices' side, the number of images, and the
-folder to import from if that is the working directory. Standard input holds the operands as
+folder to import from if that is first on the path. Standard input holds the operands as
 float32; the parent has the right answers. Each message is a length and then fields apart by NUL,
 on descriptor 3. This runs on every Python from 2.7, hence the type comments.
 """

@@ -12,7 +12,7 @@ CUDASMOKE_JSON_ENUM(FileState)
 CUDASMOKE_JSON_ENUM(Source)
 CUDASMOKE_JSON_ENUM(Need)
 
-CUDASMOKE_JSON_STRUCT(Target, kind, path, automatic)
+CUDASMOKE_JSON_STRUCT(Target, kind, path, automatic, script_folder)
 CUDASMOKE_JSON_STRUCT(GpuCode, capability, ptx, exact)
 CUDASMOKE_JSON_STRUCT(LibraryFile, path, real_path, link_target, source, state, problem, denied,
                       soname, version, cuda_major, stub, executable_stack, trusted, writable,

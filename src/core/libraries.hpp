@@ -21,6 +21,9 @@ struct Target {
   std::string path;
   /// Chosen by us: the system has no toolkit and the active Python environment has one.
   bool automatic = false;
+  /// The folder of the script that a Python runs, which it imports from in place of its working
+  /// directory.
+  std::string script_folder;
 };
 
 enum class FileState {

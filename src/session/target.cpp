@@ -52,6 +52,25 @@ Strings likely_environments(host::Files& files, const Process& process) {
   return roots;
 }
 
+/// Empty for -c, -m and a prompt, which import from the working directory.
+std::string script_folder_of(host::Files& files, const Process& process) {
+  const auto& words = process.arguments;
+  for (std::size_t i = 1; i < words.size() && words[i] != "-"; ++i) {
+    if (!words[i].starts_with('-')) {
+      const auto script = host::path_in(process.directory, words[i]);
+      const auto path = words[i].starts_with('/') ? words[i] : script;
+      return files.exists(path) ? folder_of(files.locate(path).real) : "";
+    }
+    // Flags can be run together, up to the first that takes a value.
+    const auto valued =
+        words[i].starts_with("--") ? std::string::npos : words[i].find_first_of("cmWX");
+    if (valued == std::string::npos) continue;
+    if (words[i][valued] == 'c' || words[i][valued] == 'm') break;
+    if (valued + 1 == words[i].size()) ++i;
+  }
+  return "";
+}
+
 bool chooses_its_libraries(host::Files& files, const std::string& program, bool has_mapped) {
   auto bytes = files.open(program);
   if (!bytes) return false;
@@ -106,7 +125,9 @@ std::vector<Mapping> mappings_of(host::Files& files, const Process& process) {
 
 Target target_of(host::Files& files, const Process& process, const std::vector<Mapping>& mapped) {
   if (const auto interpreter = interpreter_of(files, process); !interpreter.empty()) {
-    return {TargetKind::python, interpreter};
+    return {.kind = TargetKind::python,
+            .path = interpreter,
+            .script_folder = script_folder_of(files, process)};
   }
   const auto program = without_deleted_mark(process.executable);
   if (chooses_its_libraries(files, program, !mapped.empty())) return {TargetKind::program, program};
