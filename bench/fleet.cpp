@@ -144,7 +144,7 @@ std::optional<Problem> write_node(const std::string& folder, const FleetPlan& pl
   Past past;
   RecordText text;
   for (int night = 0; night < (fault == Fault::silent ? onset : plan.nights); ++night) {
-    const auto time = plan.last_night - (plan.nights - 1 - night) * history::one_day - number % 600;
+    const auto time = plan.last_night - (plan.nights - 1 - night) * one_day - number % 600;
     auto record = node.run(time);
     record.history = History{.seal = history::seal_of(record), .past = past};
     history::conclude(record);
@@ -175,7 +175,7 @@ SimulatedNode::SimulatedNode(const std::string& name, int gpus, unsigned seed, F
 
 Record SimulatedNode::run(UnixTime time) {
   auto record = healthy_;
-  record.time = history::time_text(time);
+  record.time = time_text(time);
   for (auto& metric : record.metrics) metric.value *= noise_.of_run(metric.id);
   if (++faulty_nights_ > 0 && fault_ != Fault::none && record.load) {
     spoil(record, *record.load, fault_, faulty_nights_);

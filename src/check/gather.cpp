@@ -42,21 +42,6 @@ Facts inspect_host(const Options& options, HostJob& job, Seconds patience, int a
   return facts;
 }
 
-Fact<Nvml> ask_nvml(const Options& options, const Libraries& libraries) {
-  const auto* library = libraries.with_stem("libnvidia-ml");
-  if (library != nullptr && !library->usable()) {
-    return library->chosen ? Fact<Nvml>::unreadable(library->name + " " + library->chosen->problem)
-                           : Fact<Nvml>::absent();
-  }
-  Worker worker(options.program, NvmlJob{}, options.environment, options.directory);
-  const auto deadline = process::in(std::min(nvml_limit, options.timeout));
-  std::optional<Fact<Nvml>> answer;
-  while (const auto event = worker.next(deadline)) {
-    if (const auto* found = std::get_if<Facts>(&*event)) answer = found->nvml;
-  }
-  return answer ? *answer : Fact<Nvml>::unreadable(describe(worker.failure()));
-}
-
 /// What the program prints; nothing if it fails.
 std::string printed_by(const Strings& arguments, const Environment& environment) {
   const auto completed = process::run({arguments, environment}, tool_limit);
@@ -109,6 +94,21 @@ Toolchain ask_compilers(Toolchain toolchain, const Environment& environment) {
     compiler.version = Version::parse(after(banner, "gcc version "));
   }
   return toolchain;
+}
+
+Fact<Nvml> ask_nvml(const Options& options, const Libraries& libraries) {
+  const auto* library = libraries.with_stem("libnvidia-ml");
+  if (library != nullptr && !library->usable()) {
+    return library->chosen ? Fact<Nvml>::unreadable(library->name + " " + library->chosen->problem)
+                           : Fact<Nvml>::absent();
+  }
+  Worker worker(options.program, NvmlJob{}, options.environment, options.directory);
+  const auto deadline = process::in(std::min(nvml_limit, options.timeout));
+  std::optional<Fact<Nvml>> answer;
+  while (const auto event = worker.next(deadline)) {
+    if (const auto* found = std::get_if<Facts>(&*event)) answer = found->nvml;
+  }
+  return answer ? *answer : Fact<Nvml>::unreadable(describe(worker.failure()));
 }
 
 void investigate(const Options& options, Facts& facts) {

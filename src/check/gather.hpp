@@ -13,6 +13,8 @@ Facts survey_host(const Options& options, const Environment& environment, const 
 /// `toolchain` with the versions that nvcc and the host compiler give for themselves.
 Toolchain ask_compilers(Toolchain toolchain, const Environment& environment);
 
+Fact<Nvml> ask_nvml(const Options& options, const Libraries& libraries);
+
 /// Adds what is too slow for a healthy check: the disk search, NVML, and the state of the hardware.
 void investigate(const Options& options, Facts& facts);
 

@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "cli/commands.hpp"
 #include "cli/io.hpp"
+#include "core/json_mapping.hpp"
 #include "diagnose/explain.hpp"
 #include "history/findings.hpp"
 #include "judge/judge.hpp"
@@ -30,7 +29,6 @@ struct Answer {
 };
 
 std::string answer_json(const Answer& answer) {
-  using Json = nlohmann::ordered_json;
   auto causes = Json::array();
   for (const auto& suspect : answer.reading.suspects) {
     Json cause{{"code", suspect.page->code}, {"title", suspect.page->title}};
@@ -49,7 +47,7 @@ std::string answer_json(const Answer& answer) {
     causes.push_back(cause);
   }
   const Json json{{"causes", causes}, {"harmless", answer.reading.harmless}};
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json);
 }
 
 void put_page_text(report::Page& page, const diagnose::Page& explanation) {

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <ctime>
 
+#include "check/stamp.hpp"
 #include "cli/commands.hpp"
 #include "cli/io.hpp"
 #include "history/findings.hpp"
@@ -22,13 +22,11 @@ constexpr int lock_patience = 10;
 
 /// Valid UTF-8, so that it is the same name when it is read back from a record.
 std::string node_name(const FleetOptions& fleet) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return printable(fleet.node.empty() ? host.data() : fleet.node);
+  return printable(fleet.node.empty() ? check::host_name() : fleet.node);
 }
 
 Record overlapped_record(const std::string& node, UnixTime time) {
-  Record record{.version = CUDASMOKE_VERSION, .host = node, .time = history::time_text(time)};
+  Record record{.version = CUDASMOKE_VERSION, .host = node, .time = time_text(time)};
   record.history = History{.overlapped = true};
   return record;
 }
@@ -52,7 +50,7 @@ std::string stored_text(const Record& record, const std::string& path) {
     const int runs = record.history->past.runs;
     int like_gpus = 0;
     for (const auto& like : record.history->like_gpus) like_gpus = std::max(like_gpus, like.count);
-    text = fmt::format("compared with {} earlier run{}{}\n", runs, runs == 1 ? "" : "s",
+    text = fmt::format("compared with {}{}\n", counted(runs, "earlier run"),
                        like_gpus == 0 ? "" : fmt::format(", and among {} like GPUs", like_gpus));
   }
   return text + "stored as " + printable(path) + "\n";
@@ -77,8 +75,7 @@ ExitStatus keep_and_tell(const Arguments& arguments, const Record& record) {
 std::string accepted_text(const Arguments& arguments, const history::Accepted& accepted) {
   const auto& acceptance = accepted.acceptance;
   report::Page page(style_for(arguments));
-  page.line("Accepted {} as it was at {}", acceptance.node,
-            history::time_text(acceptance.run_time));
+  page.line("Accepted {} as it was at {}", acceptance.node, time_text(acceptance.run_time));
   if (!acceptance.devices.empty()) page.line("  only {}", listed(acceptance.devices));
   if (!acceptance.metrics.empty()) page.line("  only {}", listed(acceptance.metrics));
   for (const auto& entry : accepted.settled)

@@ -31,7 +31,7 @@ std::string render_fleet(const Arguments& arguments, const history::Fleet& fleet
 
 ExitStatus report_command(const Arguments& arguments) {
   const auto& options = arguments.fleet;
-  const auto as_of = history::parse_time(options.now);
+  const auto as_of = parse_time(options.now);
   if (!as_of && !options.now.empty()) {
     return complain({"--now: " + options.now + " is not a time such as 2026-12-25T08:00:00Z"});
   }

@@ -1,6 +1,5 @@
-#include <nlohmann/json.hpp>
-
 #include "compare/compare.hpp"
+#include "core/json_mapping.hpp"
 #include "report/page.hpp"
 
 namespace cudasmoke::compare {
@@ -64,16 +63,14 @@ std::string text(const Record& before, const Record& after, const Contrast& cont
 }
 
 std::string json(const Record& before, const Record& after, const Contrast& contrast) {
-  using Json = nlohmann::ordered_json;
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   auto differences = Json::array();
   const auto add = [&](const char* kind, const std::vector<Difference>& found) {
     for (const auto& entry : found) {
       differences.push_back({{"kind", kind},
                              {"what", entry.what},
-                             {"device", or_null(entry.device)},
-                             {"before", or_null(entry.before)},
-                             {"after", or_null(entry.after)}});
+                             {"device", text_or_null(entry.device)},
+                             {"before", text_or_null(entry.before)},
+                             {"after", text_or_null(entry.after)}});
     }
   };
   add("result", contrast.results);
@@ -93,7 +90,7 @@ std::string json(const Record& before, const Record& after, const Contrast& cont
   };
   const Json whole{
       {"before", heading(before)}, {"after", heading(after)}, {"differences", differences}};
-  return whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(whole);
 }
 
 }  // namespace cudasmoke::compare

@@ -5,8 +5,6 @@
 namespace cudasmoke::compat {
 namespace {
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 Json verdict_json(const Answer& answer, Outcome outcome) {
   return answer.machine ? Json(word(outcome)) : Json();
 }
@@ -91,7 +89,7 @@ std::string answer_json(const Answer& answer) {
                       {"verdict", judged ? Json(word(answer.outcome)) : Json()},
                       {"machine", answer.machine ? machine_json(*answer.machine) : Json()},
                       {"frameworks", frameworks}};
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(document);
 }
 
 }  // namespace cudasmoke::compat

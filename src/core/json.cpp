@@ -7,34 +7,15 @@
 #include "core/json_host.hpp"
 #include "core/json_mapping.hpp"
 #include "core/json_python.hpp"
+#include "core/json_results.hpp"
 #include "core/json_session.hpp"
 #include "core/json_trace.hpp"
 
 namespace cudasmoke {
 
-CUDASMOKE_JSON_ENUM(Status)
-CUDASMOKE_JSON_ENUM(FailureKind)
-CUDASMOKE_JSON_ENUM(Evidence)
-CUDASMOKE_JSON_ENUM(Severity)
 CUDASMOKE_JSON_ENUM(Verdict)
 CUDASMOKE_JSON_ENUM(HostTask)
 
-CUDASMOKE_JSON_STRUCT(Gpu, index, uuid, name, pci_address, capability, memory_bytes, attributes,
-                      peers)
-CUDASMOKE_JSON_STRUCT(Failure, kind, library, step, code, message, standard_error, free_bytes)
-CUDASMOKE_JSON_STRUCT(Kernel, name, device, duration_ns)
-CUDASMOKE_JSON_STRUCT(Operation, name, placement, evidence, evidence_note, elements, max_error,
-                      tolerance, duration_ns, kernels)
-CUDASMOKE_JSON_STRUCT(MappedLibrary, name, path, version, built_for)
-CUDASMOKE_JSON_STRUCT(StepTime, step, duration_ns)
-CUDASMOKE_JSON_STRUCT(Stage, name, device, status, reason, work, failure, kernels, operations,
-                      libraries, slow_steps, duration_ns, allocated_bytes)
-
-CUDASMOKE_JSON_STRUCT(Link, path, target)
-CUDASMOKE_JSON_STRUCT(Change, prepend, drop, set, unset, new_folder, links)
-CUDASMOKE_JSON_STRUCT(Fix, text, commands, verified, trial)
-CUDASMOKE_JSON_STRUCT(Finding, code, severity, summary, evidence, fix, stages, devices)
-CUDASMOKE_JSON_STRUCT(Trial, change, cured, passed, remaining, all_passed)
 CUDASMOKE_JSON_STRUCT(Facts, target, environment, system, pci, kernel_module, modules_on_disk,
                       device_nodes, kernel_log, nvml, driver_cuda, gpus, libraries, toolchain,
                       search, unresponsive, python, workplace)
@@ -130,9 +111,7 @@ Json parse_shallow(std::string_view text) {
 
 }  // namespace
 
-std::string record_to_json(const Record& record) {
-  return Json(record).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
+std::string record_to_json(const Record& record) { return json_text(record); }
 
 Result<Record> record_from_json(std::string_view text) {
   if (trim(text).empty()) return Problem{"it is empty"};

@@ -17,6 +17,13 @@ namespace cudasmoke {
 
 using Json = nlohmann::ordered_json;
 
+/// A whole document; on one line for an `indent` of -1. Bytes that are not UTF-8 become U+FFFD.
+inline std::string json_text(const Json& json, int indent = 2) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 /// A value that does not fit the format. The message starts with the path of keys to it.
 struct FormatError : std::runtime_error {
   using std::runtime_error::runtime_error;

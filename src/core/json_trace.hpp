@@ -1,15 +1,9 @@
 #pragma once
 
-#include "core/json_mapping.hpp"
+#include "core/json_results.hpp"
 #include "core/trace.hpp"
 
 namespace cudasmoke {
-
-// Defined in json.cpp.
-inline void to_json(Json& json, const Finding& object);
-inline void from_json(const Json& json, Finding& object);
-inline void to_json(Json& json, const MappedLibrary& object);
-inline void from_json(const Json& json, MappedLibrary& object);
 
 CUDASMOKE_JSON_STRUCT(KernelTotal, name, device, count, duration_ns)
 CUDASMOKE_JSON_STRUCT(TraceGap, program, reason, advice)

@@ -1,6 +1,8 @@
 #include "core/text.hpp"
 
+#include <cxxabi.h>
 #include <fmt/format.h>
+#include <memory>
 
 #include <charconv>
 
@@ -53,6 +55,10 @@ std::string listed(const Strings& parts) {
   return join(Strings(parts.begin(), parts.end() - 1), ", ") + " and " + parts.back();
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string trim(std::string_view text, std::string_view padding) {
   const auto start = text.find_first_not_of(padding);
   if (start == std::string_view::npos) return {};
@@ -97,6 +103,12 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return safe;
+}
+
+std::string demangled(const std::string& name) {
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return plain && name.starts_with("_Z") ? plain.get() : name;
 }
 
 std::string folder_of(std::string_view path) {

@@ -42,6 +42,8 @@ inline Strings lines(std::string_view text) { return split(text, "\r\n"); }
 std::string join(const Strings& parts, std::string_view separator);
 /// "a", "a and b", "a, b and c".
 std::string listed(const Strings& parts);
+/// "1 GPU", "8 GPUs".
+std::string counted(std::size_t count, std::string_view noun);
 std::string trim(std::string_view text, std::string_view padding = " \t\r\n");
 std::string lower(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
@@ -53,6 +55,9 @@ std::optional<std::int64_t> to_integer(std::string_view text, int base = 10);
 /// Valid UTF-8 on one line: control characters and stray bytes become \xNN, so that text from
 /// the machine cannot steer a terminal or break a document.
 std::string printable(std::string_view text);
+
+/// A C++ symbol as it was written; any other name as it is.
+std::string demangled(const std::string& name);
 
 std::string folder_of(std::string_view path);
 std::string name_of(std::string_view path);

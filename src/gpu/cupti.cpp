@@ -1,7 +1,5 @@
 #include "gpu/cupti.hpp"
 
-#include <cxxabi.h>
-
 #include <cstdlib>
 #include <memory>
 #include <mutex>
@@ -32,13 +30,6 @@ void take_buffer(void* /*context*/, std::uint32_t /*stream*/, std::uint8_t* buff
   filled_buffers.push_back({Malloced(buffer, std::free), filled});
 }
 
-std::string demangle(const char* name) {
-  if (name == nullptr) return "(unnamed)";
-  const Malloced plain(abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
-  const bool mangled = plain && std::string_view(name).starts_with("_Z");
-  return mangled ? static_cast<const char*>(plain.get()) : name;
-}
-
 }  // namespace
 
 Cupti::Cupti(const std::string& soname, const Journal& journal)
@@ -60,7 +51,8 @@ std::vector<TracedKernel> Cupti::take_kernels() const {
     KernelActivity* record = nullptr;
     while (cuptiActivityGetNextRecord.attempt(bytes, buffer.size, &record) == 0) {
       if (record->kind != cupti::ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
-      kernels.push_back({demangle(record->name), record->device,
+      kernels.push_back({record->name != nullptr ? demangled(record->name) : "(unnamed)",
+                         record->device,
                          record->end > record->start ? record->end - record->start : 0});
     }
   }

@@ -41,6 +41,15 @@ bool is_loaded(const std::string& name) {
   });
 }
 
+MappedLibrary mapped_library(const std::string& path) {
+  std::error_code gone;
+  const auto real = std::filesystem::canonical(path, gone).string();
+  const bool versioned = name_of(real) != name_of(path) || suffix_of(real).size() > 2;
+  return {.name = name_of(path),
+          .path = gone ? path : real,
+          .version = versioned && suffix_of(real).size() > 1 ? suffix_of(real) : Version{}};
+}
+
 std::vector<MappedLibrary> mapped_libraries() {
   Strings paths;
   dl_iterate_phdr(
@@ -51,14 +60,7 @@ std::vector<MappedLibrary> mapped_libraries() {
       &paths);
   std::vector<MappedLibrary> mapped;
   for (const auto& path : paths) {
-    if (family_of(path) == Family::other) continue;
-    std::error_code gone;
-    const auto real = std::filesystem::canonical(path, gone).string();
-    const bool versioned = name_of(real) != name_of(path) || suffix_of(real).size() > 2;
-    mapped.push_back(
-        {.name = name_of(path),
-         .path = gone ? path : real,
-         .version = versioned && suffix_of(real).size() > 1 ? suffix_of(real) : Version{}});
+    if (family_of(path) != Family::other) mapped.push_back(mapped_library(path));
   }
   return mapped;
 }

@@ -104,6 +104,8 @@ class Function<Returned(Arguments...)> {
 
 /// Whether a library with this soname is in memory.
 bool is_loaded(const std::string& name);
+/// A library that was loaded as `path`, with the version that its real name gives.
+MappedLibrary mapped_library(const std::string& path);
 /// The NVIDIA libraries that are in memory, by their real paths.
 std::vector<MappedLibrary> mapped_libraries();
 

@@ -56,9 +56,7 @@ std::optional<Attention> regression_of(const std::string& node, const Past& past
     found.since = shortfalls.empty() ? track.slow_since : std::min(found.since, track.slow_since);
     found.last_good =
         shortfalls.empty() ? track.last_good : std::min(found.last_good, track.last_good);
-    shortfalls.push_back(
-        {&track, track.level,
-         fmt::format("its baseline from {} run{}", track.runs, track.runs == 1 ? "" : "s")});
+    shortfalls.push_back({&track, track.level, "its baseline from " + counted(track.runs, "run")});
   }
   if (shortfalls.empty()) return std::nullopt;
   tell_shortfalls(found.finding, gpu, shortfalls, "it was");

@@ -6,8 +6,8 @@
 
 #include "core/record.hpp"
 #include "core/result.hpp"
+#include "core/time.hpp"
 #include "history/setup.hpp"
-#include "history/time.hpp"
 
 // What a folder of records says about a fleet. All text in it comes from files as it is.
 namespace cudasmoke::history {

@@ -5,8 +5,8 @@
 #include <bit>
 #include <cmath>
 
+#include "core/time.hpp"
 #include "history/codes.hpp"
-#include "history/time.hpp"
 
 namespace cudasmoke::history {
 namespace {

@@ -70,10 +70,6 @@ void sync_folder(const std::string& path) {
   close(opened);
 }
 
-std::string on_one_line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
 }  // namespace
 
 std::string folder_for(const std::string& node) {
@@ -114,7 +110,7 @@ Result<std::string> store_file(const std::string& folder, const std::string& nod
 
 Result<std::string> store_record(const std::string& folder, const Record& record) {
   return store_file(folder, record.host, parse_time(record.time).value_or(0), ".json",
-                    on_one_line(Json::parse(record_to_json(record))));
+                    json_text(Json::parse(record_to_json(record)), -1));
 }
 
 Result<std::string> store_acceptance(const std::string& folder, const Acceptance& acceptance) {
@@ -129,7 +125,7 @@ Result<std::string> store_acceptance(const std::string& folder, const Acceptance
                   {"run_time", time_text(acceptance.run_time)},
                   {"run_seal", acceptance.run_seal}};
   return store_file(folder, acceptance.node, std::max(acceptance.time, acceptance.run_time),
-                    acceptance_suffix, on_one_line(json));
+                    acceptance_suffix, json_text(json, -1));
 }
 
 }  // namespace cudasmoke::history

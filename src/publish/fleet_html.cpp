@@ -105,9 +105,8 @@ Html attention_section(const history::Fleet& fleet) {
   }
   if (folded != 0) {
     const auto& next = groups[groups.size() - folded].first().finding;
-    rest = markup(
-        "<details><summary>{}</summary>\n{}</details>\n",
-        report::counted(folded, next.severity == Severity::note ? "note" : "more finding"), rest);
+    rest = markup("<details><summary>{}</summary>\n{}</details>\n",
+                  counted(folded, next.severity == Severity::note ? "note" : "more finding"), rest);
   }
   return markup("<section id=\"attention\"><h2>Needs attention</h2>\n{}{}</section>\n", first,
                 rest);
@@ -148,10 +147,9 @@ Html fleet_header(const history::Fleet& fleet) {
       tiles +=
           markup(R"(<li class="{1}"><b>{0}</b> {1}</li>)", counts[i], names_of(NodeState{})[i]);
   }
-  const auto skipped = fleet.skipped.empty()
-                           ? Html{}
-                           : markup(R"( · <a href="#skipped">{} skipped</a>)",
-                                    report::counted(fleet.skipped.size(), "file"));
+  const auto skipped = fleet.skipped.empty() ? Html{}
+                                             : markup(R"( · <a href="#skipped">{} skipped</a>)",
+                                                      counted(fleet.skipped.size(), "file"));
   return markup(
       "<header><div><h1>{} GPU fleet</h1><p><small>{} · as of {}{}</small></p></div>"
       "<ul aria-label=\"Nodes by state\">{}</ul></header>\n",

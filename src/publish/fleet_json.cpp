@@ -7,7 +7,7 @@
 namespace cudasmoke::publish {
 namespace {
 
-Json time_json(UnixTime time) { return time == 0 ? Json() : Json(history::time_text(time)); }
+Json time_json(UnixTime time) { return time == 0 ? Json() : Json(time_text(time)); }
 
 template <class Items, class Convert>
 Json list_json(const Items& items, Convert convert) {

@@ -17,8 +17,7 @@ constexpr std::size_t most_others = 8;
 void put_group(Page& page, const Group& group) {
   auto finding = finding_for(group);
   if (group.first().nodes.size() == 1) {
-    const auto who =
-        group.nodes.size() == 1 ? group.nodes[0] : report::counted(group.nodes.size(), "node");
+    const auto who = group.nodes.size() == 1 ? group.nodes[0] : counted(group.nodes.size(), "node");
     finding.summary = who + ": " + finding.summary;
   }
   Strings others;
@@ -56,7 +55,7 @@ void put_nodes(Page& page, const history::Fleet& fleet) {
   page.gap();
   for (const auto& node : fleet.nodes) {
     page.line("{:<13} {:<20} {:<8} last run {}", word(state_of(node)), node.name,
-              report::counted(node.gpus.size(), "GPU"), minute_text(node.newest.time));
+              counted(node.gpus.size(), "GPU"), minute_text(node.newest.time));
     for (const auto& change : node.changes) {
       page.line("{:14}{}  {} {}", "", minute_text(change.time), history::difference_text(change),
                 change.device);

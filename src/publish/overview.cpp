@@ -98,9 +98,9 @@ std::string extent_text(const history::Fleet& fleet) {
   if (fleet.nodes.empty()) return "no records to report on";
   std::size_t gpus = 0;
   for (const auto& node : fleet.nodes) gpus += node.gpus.size();
-  return join({report::counted(fleet.nodes.size(), "node"), report::counted(gpus, "GPU"),
-               report::counted(fleet.records, "record")},
-              ", ");
+  return join(
+      {counted(fleet.nodes.size(), "node"), counted(gpus, "GPU"), counted(fleet.records, "record")},
+      ", ");
 }
 
 std::vector<Group> by_node(const Group& group) {
@@ -177,7 +177,7 @@ std::string nodes_text(const Strings& names, std::size_t most) {
 }
 
 std::string minute_text(UnixTime time) {
-  const auto text = history::time_text(time);
+  const auto text = time_text(time);
   return replace_all(text.substr(0, text.rfind(':')), "T", " ") + " UTC";
 }
 

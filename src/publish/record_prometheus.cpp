@@ -35,7 +35,7 @@ void expose_run(Exposition& out, const Record& record) {
            {"kernel", record.facts.system.or_empty().kernel}});
   // A time that cannot be read counts as long ago, so that it cannot pass for fresh.
   out.set({"run_timestamp_seconds", "When the last run began."}, {},
-          history::parse_time(record.time).value_or(0));
+          parse_time(record.time).value_or(0));
   out.set({"run_duration_seconds", "How long the last run took."}, {},
           static_cast<double>(record.duration_ns) / 1e9);
   out.set_state({"verdict", "1 for the verdict of the last run, 0 for the others."}, {}, "verdict",

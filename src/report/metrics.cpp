@@ -141,9 +141,8 @@ std::string load_verdict_reason(const Record& record) {
   const auto errors = std::ranges::count(record.findings, Severity::error, &Finding::severity);
   const auto gpus = record.devices().size();
   const auto measured = fmt::format("{} of {} cases measured", passed, cases.size());
-  if (errors != 0) return fmt::format("{} error{}, {}", errors, errors == 1 ? "" : "s", measured);
-  if (record.verdict == Verdict::passed)
-    return fmt::format("{} on {} GPU{}", measured, gpus, gpus == 1 ? "" : "s");
+  if (errors != 0) return counted(errors, "error") + ", " + measured;
+  if (record.verdict == Verdict::passed) return measured + " on " + counted(gpus, "GPU");
   const bool busy = std::ranges::count(record.findings, "gpu-busy", &Finding::code) != 0;
   return busy ? "a GPU is in use" : measured;
 }

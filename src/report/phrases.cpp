@@ -6,10 +6,6 @@
 
 namespace cudasmoke::report {
 
-std::string counted(std::size_t count, const std::string& noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string duration_text(std::uint64_t nanoseconds) {
   const auto time = static_cast<double>(nanoseconds);
   if (time < 1e6) return fmt::format("{:.1f} us", time / 1e3);

@@ -8,8 +8,6 @@
 // Wording that more than one format uses.
 namespace cudasmoke::report {
 
-/// "1 error", "2 errors".
-std::string counted(std::size_t count, const std::string& noun);
 /// "9.5 us", "483 ms", "1.20 s".
 std::string duration_text(std::uint64_t nanoseconds);
 std::string version_text(const Version& version);

@@ -33,7 +33,7 @@ std::string evidence_text(const Stage& stage) {
   if (contains(framework_stages(), stage.name)) return "by its own placement";
   const auto by_events = [](const Operation& op) { return op.evidence == Evidence::events; };
   if (first_where(stage.operations, by_events) != nullptr) return "by event timing";
-  return fmt::format("{} kernel{}", stage.kernels.size(), stage.kernels.size() == 1 ? "" : "s");
+  return counted(stage.kernels.size(), "kernel");
 }
 
 void put_stage(Page& page, const Record& record, const Stage& stage) {

@@ -10,10 +10,6 @@ using report::duration_text;
 constexpr std::size_t kernels_shown = 5;
 constexpr std::size_t name_width = 72;
 
-std::string launches(std::uint64_t count) {
-  return fmt::format("{} kernel{}", count, count == 1 ? "" : "s");
-}
-
 std::string heading(const Record& record, const std::string& uuid) {
   const auto* gpu = record.gpu(uuid);
   if (gpu == nullptr) return "A GPU that CUPTI did not name";
@@ -22,7 +18,8 @@ std::string heading(const Record& record, const std::string& uuid) {
 
 void put_device(report::Page& page, const Record& record, const KernelTotal& total) {
   page.put(heading(record, total.device), report::Tone::strong)
-      .line("  {}, {} on the GPU", launches(total.count), duration_text(total.duration_ns));
+      .line("  {}, {} on the GPU", counted(total.count, "kernel"),
+            duration_text(total.duration_ns));
   std::size_t shown = 0;
   for (const auto& kernel : record.trace->top_kernels) {
     if (kernel.device != total.device || (!page.verbose() && shown++ >= kernels_shown)) continue;
@@ -62,11 +59,11 @@ std::string text(const Record& record, const report::Style& style) {
   put_libraries(page, trace);
   for (const auto& finding : record.findings) report::put_finding(page, record, finding);
   if (!record.findings.empty()) page.gap();
-  report::put_verdict(
-      page, record,
-      count == 0 ? "no kernel of " + trace.program + " was seen on a GPU"
-                 : fmt::format("{} ran {} on {} GPU{}", trace.program, launches(count),
-                               trace.devices.size(), trace.devices.size() == 1 ? "" : "s"));
+  report::put_verdict(page, record,
+                      count == 0
+                          ? "no kernel of " + trace.program + " was seen on a GPU"
+                          : fmt::format("{} ran {} on {}", trace.program, counted(count, "kernel"),
+                                        counted(trace.devices.size(), "GPU")));
   return page.text();
 }
 

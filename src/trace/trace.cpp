@@ -1,12 +1,11 @@
 #include "trace/trace.hpp"
 
-#include <cxxabi.h>
-
+#include <csignal>
 #include <filesystem>
 
 #include "check/gather.hpp"
 #include "check/stamp.hpp"
-#include "check/worker.hpp"
+#include "gpu/library.hpp"
 #include "process/find_program.hpp"
 #include "trace/follow.hpp"
 
@@ -29,17 +28,10 @@ std::string system_cupti(const Facts& facts) {
 }
 
 /// Numbered as by nvidia-smi, since each process has CUDA numbers of its own.
-std::vector<Gpu> name_gpus(const check::Options& options, const Tally& tally) {
+std::vector<Gpu> name_gpus(const Nvml& nvml, const Tally& tally) {
   std::vector<Gpu> gpus;
-  check::Worker worker(options.program, NvmlJob{}, options.environment);
-  const auto deadline = process::in(process::Seconds(10));
-  while (const auto event = worker.next(deadline)) {
-    const auto* facts = std::get_if<Facts>(&*event);
-    if (facts == nullptr) continue;
-    gpus.clear();
-    for (const auto& gpu : facts->nvml.or_empty().gpus) {
-      gpus.push_back({.index = static_cast<int>(gpus.size()), .uuid = gpu.uuid, .name = gpu.name});
-    }
+  for (const auto& gpu : nvml.gpus) {
+    gpus.push_back({.index = static_cast<int>(gpus.size()), .uuid = gpu.uuid, .name = gpu.name});
   }
   for (const auto& named : tally.gpu_names()) {
     if (first_where(gpus, [&](const Gpu& gpu) { return gpu.uuid == named.first; }) == nullptr) {
@@ -72,23 +64,11 @@ void explain_silence(check::Options options, const Injection& injection, const T
   }
 }
 
-std::string demangled(const std::string& name) {
-  const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return plain && name.starts_with("_Z") ? plain.get() : name;
-}
-
-MappedLibrary mapped_library(const std::string& path) {
-  std::error_code gone;
-  const auto real = std::filesystem::canonical(path, gone).string();
-  return {.name = name_of(path), .path = gone ? path : real};
-}
-
 /// The same file can come from an agent by its link and from the watch by its real path.
 std::vector<MappedLibrary> by_real_path(const std::vector<MappedLibrary>& seen) {
   std::map<std::string, MappedLibrary> files;
   for (const auto& library : seen) {
-    auto file = mapped_library(library.path);
+    auto file = gpu::mapped_library(library.path);
     files[file.path] = file;
   }
   std::vector<MappedLibrary> libraries;
@@ -122,7 +102,8 @@ Result<Record> run(const check::Options& options, const Strings& command) {
   trace.libraries = by_real_path(trace.libraries);
   for (auto& kernel : trace.top_kernels) kernel.name = demangled(kernel.name);
   if (!trace.devices.empty()) {
-    record.facts.gpus = name_gpus(options, tally);
+    const auto nvml = check::ask_nvml(options, surveyed.libraries.or_empty());
+    record.facts.gpus = name_gpus(nvml.or_empty(), tally);
   } else if (ending.signal != SIGINT && ending.signal != SIGTERM) {
     explain_silence(options, injection, tally, trace);
   }

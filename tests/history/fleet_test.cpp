@@ -130,7 +130,7 @@ TEST(Fleet, ThePastInAnEditedCopyIsNotBelieved) {
   for (int i = 0; i < 7; ++i) slow = origin.nightly(plain_record("a", night(i), {i < 6 ? 2 : 1.5}));
   Scratch copies;
   for (int i = 0; i < 8; ++i) {
-    slow.time = history::time_text(night(i));
+    slow.time = time_text(night(i));
     slow.metrics[0].value = i < 7 ? 3e12 : 2.8e12;
     copies.drop(slow);
     copies.drop(slow);
@@ -243,7 +243,7 @@ TEST(Fleet, ARecordFromTheFutureDoesNotHideLaterRuns) {
   Scratch scratch;
   const auto now = std::time(nullptr);
   std::filesystem::last_write_time(
-      scratch.drop(plain_record("a", now + 900 * history::one_day)),
+      scratch.drop(plain_record("a", now + 900 * one_day)),
       std::filesystem::file_time_type::clock::now() - std::chrono::hours(24));
   scratch.drop(plain_record("a", now, {0.5}));
   EXPECT_THAT(attention_of(*history::analyse_fleet({.folder = scratch.path})),

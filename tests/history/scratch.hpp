@@ -22,13 +22,13 @@ using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 
 /// 02:00 UTC of a night, counted from 1 January 2024.
-constexpr UnixTime night(int number) { return 1'704'074'400 + number * history::one_day; }
+constexpr UnixTime night(int number) { return 1'704'074'400 + number * one_day; }
 
 /// A record with little more than the fixed keys: one GPU for each of `speeds`, a share of the
 /// usual.
 inline Record plain_record(const std::string& node, UnixTime time,
                            const std::vector<double>& speeds = {1}) {
-  Record record{.host = node, .time = history::time_text(time), .verdict = Verdict::passed};
+  Record record{.host = node, .time = time_text(time), .verdict = Verdict::passed};
   for (const double speed : speeds) {
     const auto uuid = fmt::format("GPU-{}-{}", node, record.stages.size());
     record.stages.push_back({.name = "device", .device = uuid, .status = Status::passed});
@@ -72,13 +72,12 @@ struct Scratch {
   }
 
   Result<history::Accepted> accept(const history::Acceptance& wish) const {
-    return history::accept_node(path, wish, 36 * history::one_hour);
+    return history::accept_node(path, wish, 36 * one_hour);
   }
 
   /// The report on the morning after a night.
   history::Fleet report(int after_night) const {
-    return *history::analyse_fleet(
-        {.folder = path, .as_of = night(after_night) + 6 * history::one_hour});
+    return *history::analyse_fleet({.folder = path, .as_of = night(after_night) + 6 * one_hour});
   }
 
   /// Sorted, so ours are oldest first.

@@ -126,13 +126,13 @@ TEST(Time, IsRfc3339WithAnyOffset) {
   for (const auto* text :
        {"2024-01-01T02:00:00Z", "2024-01-01t02:00:00.123456z", "2024-01-01T03:30:00+01:30",
         "2023-12-31 21:00:00-0500", "2024-01-01T02:00:00"}) {
-    EXPECT_EQ(history::parse_time(text), night(0)) << text;
+    EXPECT_EQ(parse_time(text), night(0)) << text;
   }
   for (const auto* text : {"", "yesterday", "2023-02-29T00:00:00Z", "2024-01-01T24:00:00Z",
                            "2024-01-01T02:00", "2024-01-01T02:00:00+1", "2024-01-01T"}) {
-    EXPECT_EQ(history::parse_time(text), std::nullopt) << text;
+    EXPECT_EQ(parse_time(text), std::nullopt) << text;
   }
-  EXPECT_EQ(history::time_text(night(59)), "2024-02-29T02:00:00Z");
+  EXPECT_EQ(time_text(night(59)), "2024-02-29T02:00:00Z");
 }
 
 TEST(Setup, DiffersInWhatBearsOnResults) {

@@ -22,7 +22,7 @@ using testing::Not;
 using testing::StartsWith;
 
 constexpr UnixTime first_night = 1798156800;  // 2026-12-25T00:00:00Z
-constexpr UnixTime second_night = first_night + history::one_day;
+constexpr UnixTime second_night = first_night + one_day;
 
 Node healthy_node(const std::string& name) {
   const history::Series series{.id = "memory.read",

@@ -1,11 +1,11 @@
-#include "history/time.hpp"
+#include "core/time.hpp"
 
 #include <fmt/format.h>
 
 #include <chrono>
 #include <ctime>
 
-namespace cudasmoke::history {
+namespace cudasmoke {
 namespace {
 
 /// Whether `text` has a digit wherever `shape` has a 0, and is the same elsewhere.
@@ -61,4 +61,4 @@ std::string time_text(UnixTime time) {
                      utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec);
 }
 
-}  // namespace cudasmoke::history
+}  // namespace cudasmoke

@@ -6,7 +6,7 @@
 
 #include "core/history.hpp"
 
-namespace cudasmoke::history {
+namespace cudasmoke {
 
 inline constexpr UnixTime one_hour = 3600;
 inline constexpr UnixTime one_day = 24 * one_hour;
@@ -17,4 +17,4 @@ std::optional<UnixTime> parse_time(std::string_view text);
 /// "2026-12-25T08:00:00Z".
 std::string time_text(UnixTime time);
 
-}  // namespace cudasmoke::history
+}  // namespace cudasmoke
