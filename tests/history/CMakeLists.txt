@@ -1,5 +1,5 @@
 if(CUDASMOKE_FUZZ)
-  set(readers findings.cpp past.cpp peers.cpp run.cpp scanner.cpp setup.cpp skim.cpp time.cpp
+  set(readers findings.cpp past.cpp peers.cpp run.cpp scanner.cpp setup.cpp skim.cpp
               track.cpp)
   list(TRANSFORM readers PREPEND "${PROJECT_SOURCE_DIR}/src/history/")
   add_executable(fuzz-history fuzz.cpp ${readers})

@@ -198,6 +198,15 @@ TEST_F(Environments, ASourceTreeOnThePathIsNeverImported) {
                .record();
   EXPECT_THAT(finding_of(record, "import-shadowed").evidence.at(0), HasSubstr("working directory"));
   EXPECT_FALSE(fs::exists(tree + "/torch/__init__.py.ran"));
+
+  // A script that lies elsewhere does not import from where it runs.
+  const auto script = install.home + "/jobs/train.py";
+  write_file(
+      script,
+      "import os, time\nos.write(3, b'%c\\0\\0\\0%07d' % (7, os.getpid()))\ntime.sleep(600)");
+  process::Child job({{env.python, script}, install.environment, "", tree});
+  const auto pid = std::stoi(job.receive(process::in(process::Seconds(120))).value_or(""));
+  EXPECT_EQ(install.check({"--pid", std::to_string(pid)}).verdict, Verdict::passed);
 }
 
 TEST_F(Environments, AWrapperScriptAndAPthFileAreSeenThrough) {

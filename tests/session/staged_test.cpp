@@ -114,6 +114,20 @@ TEST_F(Staged, FindsTheInterpreterOfAVirtualEnvironment) {
   EXPECT_EQ(visited().place.target.path, "/opt/cuda");
 }
 
+TEST_F(Staged, AScriptImportsFromItsOwnFolder) {
+  job.executable = "/usr/bin/python3.12";
+  put("/jobs/train.py", "");
+  const auto folder_for = [&](const std::string& command) {
+    job.arguments = split("/venv/bin/python " + command, " ");
+    return visited().place.target.script_folder;
+  };
+  EXPECT_EQ(folder_for("/jobs/train.py -m 3"), "/jobs");
+  EXPECT_EQ(folder_for("-uW ignore -Xdev ../jobs/train.py"), "/jobs");
+  for (const auto* command : {"", "-um pdb /jobs/train.py", "-c pass /jobs/train.py", "- /jobs"}) {
+    EXPECT_EQ(folder_for(command), "") << command;
+  }
+}
+
 TEST_F(Staged, AProgramThatNeedsCudaIsItsOwnTarget) {
   put("/usr/bin/job", test::read_file(test::built("waiting-job")));
   EXPECT_EQ(visited().place.target.kind, TargetKind::system);
