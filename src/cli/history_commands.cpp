@@ -31,7 +31,12 @@ Record overlapped_record(const std::string& node, UnixTime time) {
   return record;
 }
 
-Result<Record> measure_tonight(const Arguments& arguments, const std::string& node) {
+Result<Record> measure_tonight(Arguments arguments, const std::string& node) {
+  // Unlike `bench`, it vouches for the whole install, however few the cases.
+  auto& check = arguments.check;
+  if (check.stages.empty() && check.target.kind == TargetKind::system && check.pid == 0) {
+    check.stages = default_stages();
+  }
   auto record = run_load_command(arguments);
   if (!record) return record;
   record->host = node;

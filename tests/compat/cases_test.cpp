@@ -207,7 +207,9 @@ TEST(Case, AStubLinkedOverTheDriversOwnLink) {
   const auto link = install.folder.get() + "/driver/libcuda.so.1";
   fs::remove(link);
   fs::create_symlink(stub, link);
-  const auto record = check_with_card(install, {396, 37}, {"--stages", "device"});
+  auto record = check_with_card(install, {396, 37}, {"--stages", "device"});
+  record.trials.clear();  // Where this machine has a driver, leaving the folder out cures it too.
+  record = install.run({"show", "-", "--format", "json"}, record_to_json(record)).record();
   expect_parts(only_error(record, "driver-stub"), {"ln -sfn libcuda.so.396.37 " + link});
 }
 

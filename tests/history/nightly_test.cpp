@@ -56,6 +56,11 @@ TEST_F(Nightly, ARunThatFailsByItselfIsStoredComparedAndPublished) {
   EXPECT_EQ(scratch.files().size(), 3U);
 }
 
+TEST_F(Nightly, ChecksTheLibrariesThatItsCasesDoNotUse) {
+  card.environment["FAKE_FAULTS"] = "cublasSgemm_v2=wrong";
+  EXPECT_THAT(codes_of(card.check(command())), ElementsAre("wrong-result"));
+}
+
 TEST_F(Nightly, ABusyGpuIsNoRegressionAndAMissingOneIsAnError) {
   card.check(command());
   card.environment["FAKE_FAULTS"] = "others=1,speed=50";
