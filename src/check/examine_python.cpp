@@ -91,7 +91,8 @@ std::optional<Strings> surprises(const Framework& framework, const Stage& stage)
   }
   const auto mispredicted = [&](const Resolution& library) {
     if (library.need != Need::required) return false;
-if (family_of(library.name) == Family::other) return !library.usable() || !library.missing_symbols.empty();
+    if (family_of(library.name) == Family::other)
+      return !library.usable() || !library.missing_symbols.empty();
     const auto same_stem = [&](const auto& path) { return stem_of(path) == stem_of(library.name); };
     return !library.usable() ||
            (first_where(paths, same_stem) && !contains(paths, real_path_of(library)));
