@@ -139,7 +139,8 @@ Contrast contrast(const Record& before, const Record& after) {
   Contrast found{.results = differences(results_of(old), results_of(now)),
                  .setup = differences(setup_of(old), setup_of(now)),
                  .metrics = pair_metrics(old, now)};
-  std::ranges::stable_partition(found.results, [](auto& entry) { return entry.what == "verdict"; });
+  std::stable_partition(found.results.begin(), found.results.end(),
+                        [](auto& entry) { return entry.what == "verdict"; });
   return found;
 }
 
