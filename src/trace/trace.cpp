@@ -20,8 +20,7 @@ std::string system_cupti(const Facts& facts) {
   if (cupti == nullptr || runtime == nullptr || !runtime->usable()) return "";
   // Toolkits before 11.x, and runfile installs since, keep it off every path.
   for (const char* up : {"/..", "/../../.."}) {
-    const auto path =
-        folder_of(runtime->chosen->real_path) + up + "/extras/CUPTI/lib64/" + cupti->name;
+    auto path = folder_of(runtime->chosen->real_path) + up + "/extras/CUPTI/lib64/" + cupti->name;
     if (std::error_code ignored; std::filesystem::exists(path, ignored)) return path;
   }
   return "";
@@ -30,6 +29,7 @@ std::string system_cupti(const Facts& facts) {
 /// Numbered as by nvidia-smi, since each process has CUDA numbers of its own.
 std::vector<Gpu> name_gpus(const Nvml& nvml, const Tally& tally) {
   std::vector<Gpu> gpus;
+  gpus.reserve(nvml.gpus.size());
   for (const auto& gpu : nvml.gpus) {
     gpus.push_back({.index = static_cast<int>(gpus.size()), .uuid = gpu.uuid, .name = gpu.name});
   }
