@@ -6,9 +6,9 @@ if(CUDASMOKE_FUZZ)
   return()
 endif()
 
+include_directories("${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
 fake_library(tracing_cupti fake_cupti.cpp)
 add_executable(traced-program traced_program.cpp)
-target_include_directories(traced-program PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(traced-program PRIVATE ${CMAKE_DL_LIBS})
 
 cudasmoke_self_test(trace

@@ -36,7 +36,10 @@ int main(int /*count*/, char** words) {
     const std::string_view step = *words;
     if (step == "init") find<int(unsigned)>("libcuda.so.1", "cuInit")(0);
     if (step == "load") dlopen(*++words, RTLD_NOW);
-    if (step == "map") mmap(nullptr, 1, PROT_READ, MAP_SHARED, open(*++words, O_RDONLY), 0);
+    if (step == "map" &&
+        mmap(nullptr, 1, PROT_READ, MAP_SHARED, open(*++words, O_RDONLY), 0) == MAP_FAILED) {
+      return 1;
+    }
     if (step == "profile") start_own_profiler();
     if (step == "linger") sleep(1);
     if (step == "vanish") _exit(0);
