@@ -72,6 +72,7 @@ std::vector<MappedLibrary> by_real_path(const std::vector<MappedLibrary>& seen) 
     files[file.path] = file;
   }
   std::vector<MappedLibrary> libraries;
+  libraries.reserve(files.size());
   for (auto& [path, file] : files) libraries.push_back(std::move(file));
   return libraries;
 }
