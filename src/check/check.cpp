@@ -1,7 +1,5 @@
 #include "check/check.hpp"
 
-#include <tuple>
-
 #include "check/examine.hpp"
 #include "check/gather.hpp"
 #include "check/stamp.hpp"
@@ -29,12 +27,6 @@ bool misses_a_gpu(const Options& options, const Facts& facts) {
   return std::ssize(facts.gpus.or_empty()) < owned;
 }
 
-/// What `investigate` has found, which other variables would not change.
-auto slow_facts(auto& facts) {
-  return std::tie(facts.search, facts.pci, facts.device_nodes, facts.modules_on_disk,
-                  facts.kernel_log, facts.nvml);
-}
-
 std::optional<Comparison> compare_environments(const Options& options, const session::Place& place,
                                                const Record& failed) {
   return session::compare(failed, place, [&](const Environment& environment) {
@@ -44,7 +36,7 @@ std::optional<Comparison> compare_environments(const Options& options, const ses
       options.progress("trying other variables: " + stage);
     };
     auto facts = survey_host(changed, environment, failed.facts.unresponsive.or_empty());
-    slow_facts(facts) = slow_facts(failed.facts);
+    reuse_investigation(failed.facts, facts);
     auto record = examine(changed, std::move(facts));
     return record ? std::optional(std::move(*record)) : std::nullopt;
   });

@@ -143,4 +143,13 @@ void investigate(const Options& options, Facts& facts) {
   facts.nvml = nvml.get();
 }
 
+void reuse_investigation(const Facts& before, Facts& facts) {
+  facts.search = before.search;
+  facts.pci = before.pci;
+  facts.device_nodes = before.device_nodes;
+  facts.modules_on_disk = before.modules_on_disk;
+  facts.kernel_log = before.kernel_log;
+  facts.nvml = before.nvml;
+}
+
 }  // namespace cudasmoke::check

@@ -18,4 +18,7 @@ Fact<Nvml> ask_nvml(const Options& options, const Libraries& libraries);
 /// Adds what is too slow for a healthy check: the disk search, NVML, and the state of the hardware.
 void investigate(const Options& options, Facts& facts);
 
+/// Copies what `investigate` has found, which other variables would not change.
+void reuse_investigation(const Facts& before, Facts& facts);
+
 }  // namespace cudasmoke::check

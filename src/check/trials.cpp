@@ -65,12 +65,7 @@ std::optional<Record> check_with(const Options& options, const Record& original,
   auto facts = survey_host(options, rehearsal->environment, before.unresponsive.or_empty());
   if (!facts.libraries || !safe_to_load(all_libraries(facts), all_libraries(before)))
     return std::nullopt;
-  facts.search = before.search;
-  facts.pci = before.pci;
-  facts.device_nodes = before.device_nodes;
-  facts.modules_on_disk = before.modules_on_disk;
-  facts.kernel_log = before.kernel_log;
-  facts.nvml = before.nvml;
+  reuse_investigation(before, facts);
 
   auto changed = options;
   changed.environment = rehearsal->environment;

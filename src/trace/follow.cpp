@@ -79,12 +79,9 @@ std::optional<process::Ending> handle_signals(int signals, pid_t command) {
 Injection::Injection(const std::string& cupti)
     : agent_(process::own(static_cast<int>(syscall(SYS_memfd_create, agent_name, 0)), "memfd")) {
   process::write_all(agent_.get(), {cudasmoke_trace_agent_so, cudasmoke_trace_agent_so_end});
-  std::array<int, 2> ends{-1, -1};
-  const int made = pipe2(ends.data(), O_CLOEXEC);
-  const auto reader = process::own(made < 0 ? made : ends[0], "pipe");
-  const auto writer = process::own(ends[1], "pipe");
+  const auto ends = process::make_pipe();
   // Open for writing too, so that it never reads as ended while no agent has it open.
-  pipe_ = process::own(open(path_of(reader).c_str(), O_RDWR | O_NONBLOCK), "open");
+  pipe_ = process::own(open(path_of(ends.reader).c_str(), O_RDWR | O_NONBLOCK), "open");
   struct stat status {};
   fstat(pipe_.get(), &status);
   variables_ = {{injection_variable, path_of(agent_)},
