@@ -18,21 +18,29 @@ double Noise::of_card(const std::string& id) {
   return std::exp(normal_(random_) * benchmark_of(id).card_spread / 100);
 }
 
-double Noise::of_run(const std::string& id) {
+double Noise::of_night(const std::string& id) { return lasting_ > 0 ? factor(id, lasting_) : 1; }
+double Noise::of_run(const std::string& id) { return factor(id, 1 - lasting_); }
+
+double Noise::factor(const std::string& id, double share_of_variance) {
   // Student's t with five degrees of freedom has a variance of 5/3.
   const double draw = tails_ == Tails::normal
                           ? normal_(random_)
                           : std::student_t_distribution<>(5)(random_) * std::sqrt(0.6);
-  return std::exp(draw * benchmark_of(id).run_spread / 100);
+  return std::exp(draw * std::sqrt(share_of_variance) * benchmark_of(id).run_spread / 100);
 }
 
 Rates measure_rates(int gpus, int nights, Noise noise) {
   const auto run = *fleet::run_of(real_record());
   std::vector<bool> alarmed(static_cast<std::size_t>(gpus) * nights);
   Rates rates;
+  std::size_t repeats = 0;
   run.each_reading([&](const auto& /*gpu*/, const auto& measure, const fleet::Reading& real) {
     const auto night = [&](Track& track, UnixTime time, double speed) {
-      fleet::observe(track, {real.value * speed * noise.of_run(track.id), real.error}, time, true);
+      const double tonight = real.value * speed * noise.of_night(track.id);
+      std::vector values{tonight * noise.of_run(track.id)};
+      while (fleet::is_in_doubt(track, values)) values.push_back(tonight * noise.of_run(track.id));
+      if (speed == 1) repeats += values.size() - 1;
+      fleet::observe(track, {median(values), real.error}, time, true);
       return track.slow_since != 0;
     };
     int caught = 0;
@@ -48,6 +56,7 @@ Rates measure_rates(int gpus, int nights, Noise noise) {
   });
   rates.false_alarms =
       1000.0 * static_cast<double>(std::ranges::count(alarmed, true)) / gpus / nights;
+  rates.repeats = static_cast<double>(repeats) / gpus / nights;
   return rates;
 }
 

@@ -14,18 +14,23 @@ constexpr const char* usage =
     "usage: cudasmoke-simulate DIR [--nodes 40] [--gpus 8] [--nights 30] [--seed 1] [--healthy]\n"
     "       cudasmoke-simulate --rates [--nodes 40] [--gpus 8] [--seed 1]\n";
 
-void print_rates(const FleetPlan& plan) {
-  fmt::print("tails   nights  false alarms in 1,000 GPU-nights  5% drop caught: worst figure\n");
-  for (const auto tails : {Tails::normal, Tails::heavy}) {
-    for (const int nights : {3, 5, 10, 30, 120}) {
-      auto rates = measure_rates(plan.nodes * plan.gpus, nights, Noise(plan.seed, tails));
-      std::ranges::stable_sort(rates.caught, {}, &Detection::share);
-      fmt::print("{:<8}{:<8}{:<34.2f}", tails == Tails::normal ? "normal" : "heavy", nights,
-                 rates.false_alarms);
-      fmt::print("{} {:.2f}%, then {} {:.2f}%\n", rates.caught[0].id, 100 * rates.caught[0].share,
-                 rates.caught[1].id, 100 * rates.caught[1].share);
+/// False if a target is missed. Those hold for noise that is new in each run.
+bool print_rates(const FleetPlan& plan) {
+  fmt::print("tails   lasting  nights  repeats  false alarms in 1,000  5% drop caught, at worst\n");
+  bool met = true;
+  for (const auto& [tails, lasting] :
+       {std::pair(Tails::normal, 0.0), {Tails::heavy, 0.0}, {Tails::heavy, 0.25}}) {
+    for (const int nights : {3, 5, 10, 30}) {
+      const auto rates =
+          measure_rates(plan.nodes * plan.gpus, nights, Noise(plan.seed, tails, lasting));
+      const auto worst = std::ranges::min(rates.caught, {}, &Detection::share);
+      fmt::print("{:<8}{:<9}{:<8}{:<9.2f}{:<23.2f}{:.2f}% ({})\n",
+                 tails == Tails::normal ? "normal" : "heavy", lasting, nights, rates.repeats,
+                 rates.false_alarms, 100 * worst.share, worst.id);
+      met = met && (lasting > 0 || (rates.false_alarms < 1 && worst.share >= 0.99));
     }
   }
+  return met;
 }
 
 int simulate(const Strings& words) {
@@ -48,10 +53,7 @@ int simulate(const Strings& words) {
     fmt::print(stderr, "{}", usage);
     return 2;
   }
-  if (words[0] == "--rates") {
-    print_rates(plan);
-    return 0;
-  }
+  if (words[0] == "--rates") return print_rates(plan) ? 0 : 1;
   if (const auto problem = write_fleet(words[0], plan)) {
     fmt::print(stderr, "{}\n", problem->message);
     return 1;

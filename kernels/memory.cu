@@ -48,11 +48,14 @@ extern "C" __global__ void __launch_bounds__(copy_threads)
   to[thread_index()] = from[thread_index()];
 }
 
-// A block reads one tile of random words and says whether any was wrong. A grid larger than the
-// buffer goes round again, past L1, which measures L2 when the buffer fits there.
+// A block reads one tile of random words, and turns its verdict from all ones to 0, or to 1 if a
+// word was wrong. Later runs write nothing, since even these few writes cost 0.4% of the rate. A
+// grid larger than the buffer goes round again, past L1, which measures L2 when the buffer fits
+// there.
 extern "C" __global__ void __launch_bounds__(read_threads)
     cudasmoke_read(const uint4* __restrict__ data, unsigned tiles, unsigned seed,
                    unsigned* __restrict__ any_wrong) {
+  const unsigned verdict = threadIdx.x == 0 ? any_wrong[blockIdx.x] : 0;
   const std::uint64_t first = std::uint64_t{blockIdx.x % tiles} * tile_quads + threadIdx.x;
   uint4 found[reads_per_thread];
 #pragma unroll
@@ -64,8 +67,11 @@ extern "C" __global__ void __launch_bounds__(read_threads)
     const auto expected = quad_at({Pattern::random, seed}, first + i * read_threads);
     wrong |= differ(as_vector(expected), found[i]);
   }
-  const int any = __syncthreads_or(wrong);
-  if (threadIdx.x == 0) any_wrong[blockIdx.x] = any;
+  if (wrong) {
+    any_wrong[blockIdx.x] = 1;
+  } else if (verdict == ~0U) {
+    atomicCAS(any_wrong + blockIdx.x, ~0U, 0);
+  }
 }
 
 // A block holds one tile against the pattern.

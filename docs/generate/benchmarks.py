@@ -139,9 +139,10 @@ def load_table(loads: list[Row], units: list[Row]) -> str:
 
 def pace_table() -> str:
     return markdown_table(
-        ["Pace", "Rest", "Warm-up", "One sample", "All samples", "Why"],
+        ["Pace", "In turn", "Rest", "Warm-up", "One sample", "All samples", "Why"],
         (
-            [pace["id"], *(seconds(pace[time]) for time in ("rest", "warm_up", "sample"))]
+            [pace["id"], pace["in_turn"]]
+            + [seconds(pace[time]) for time in ("rest", "warm_up", "sample")]
             + [f"{pace['least']} to {pace['most']} s", pace["about"]]
             for pace in rows_of("paces")
         ),

@@ -3,6 +3,7 @@
 #include "base/result.hpp"
 #include "base/text.hpp"
 #include "tables/benchmarks.hpp"
+#include "tables/paces.hpp"
 
 namespace cudasmoke {
 
@@ -17,6 +18,15 @@ Benchmark benchmark_of(std::string_view id, std::string_view unit = "");
 /// problem.
 Result<std::vector<Benchmark>> select_cases(const Strings& filters = {});
 std::vector<Benchmark> burn_loads();
+
+inline const tables::PacesRow& pace_of(const Benchmark& row) {
+  return tables::paces.at(static_cast<std::size_t>(row.pace));
+}
+
+/// Whether its figure depends on which GPUs take part.
+inline bool spans_gpus(const Benchmark& row) {
+  return row.resource == Resource::peers || row.resource == Resource::node;
+}
 
 /// By its symbol. One that the table lacks counts as the first.
 const tables::UnitsRow& unit_of(std::string_view symbol);

@@ -99,9 +99,7 @@ void add_measures(const Record& record, RunGpu& gpu, bool all_took_part,
 
 }  // namespace
 
-bool spans_gpus(const std::string& id) {
-  return contains(std::array{Resource::peers, Resource::node}, benchmark_of(id).resource);
-}
+bool spans_gpus(const std::string& id) { return cudasmoke::spans_gpus(benchmark_of(id)); }
 
 std::string RunGpu::likeness(const Measure& measure) const {
   return spans_gpus(measure.id) ? model + company : model;

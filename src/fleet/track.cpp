@@ -95,9 +95,22 @@ double limit_of(const Track& track) {
   // A scatter from a few nights is itself uncertain. Once it is surely more than the floor allows
   // for, the limit rises steeply to 5.5 deviations.
   const double allowed = floors.scatter * (1 + 1 / std::sqrt(std::max(track.nights, 1)));
-  const double widened = std::min(floor + 12 * (track.scatter - allowed), 5.5 * track.scatter);
+  const double scatter = track.nights < forming_runs ? 0 : track.scatter;
+  const double widened = std::min(floor + 12 * (scatter - allowed), 5.5 * scatter);
   // Twice as wide against one run, and within a tenth of its final width from five on.
   return std::max(floor, widened) * (1 + 1 / (track.runs * std::sqrt(track.runs)));
+}
+
+bool is_in_doubt(const Track& track, const std::vector<double>& values) {
+  constexpr std::size_t most_measurements = 7;
+  const double limit = is_sound(track) ? limit_of(track) : 0;
+  if (limit == 0 || values.size() >= most_measurements) return false;
+  if (values.size() % 2 == 0) return true;
+  const double loss = loss_of(median(values), track.level, track.unit);
+  const double near = floors_of(track.id, track.unit).own / 2;
+  if (values.size() > 1) return std::abs(loss - limit) < near;
+  // A young baseline learns from a fast value too.
+  return track.slow_since == 0 && (track.runs < forming_runs ? std::abs(loss) : loss) > near;
 }
 
 void observe(Track& track, const Reading& reading, UnixTime time, bool passed) {

@@ -23,6 +23,10 @@ double share_lost(double loss);
 /// The loss beyond which the metric is a regression; 0 if it is not judged, or not yet.
 double limit_of(const Track& track);
 
+/// Whether the figure should be measured once more, given tonight's values so far. Their median is
+/// then the reading.
+bool is_in_doubt(const Track& track, const std::vector<double>& values);
+
 /// Judges a reading against the baseline. Only one from a run that passed may also shape it.
 void observe(Track& track, const Reading& reading, UnixTime time, bool passed);
 

@@ -1,5 +1,8 @@
 #include "os/channel.hpp"
 
+#include <unistd.h>
+
+#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -24,6 +27,16 @@ std::optional<std::string> FrameReader::next() {
   if (buffer_.size() - start < size) return std::nullopt;
   consumed_ = start + size;
   return buffer_.substr(start, size);
+}
+
+std::optional<std::string> FrameReader::next_from(int descriptor) {
+  std::array<char, 4096> bytes;
+  while (true) {
+    if (auto message = next()) return message;
+    const auto size = TEMP_FAILURE_RETRY(read(descriptor, bytes.data(), bytes.size()));
+    if (size <= 0) return std::nullopt;
+    feed({bytes.data(), static_cast<std::size_t>(size)});
+  }
 }
 
 }  // namespace cudasmoke::os

@@ -6,7 +6,7 @@
 
 namespace cudasmoke::os {
 
-/// A worker writes its messages here, apart from whatever the libraries print.
+/// A worker's messages pass here both ways, apart from whatever the libraries print.
 inline constexpr int channel_descriptor = 3;
 
 /// `message` with its length in front.
@@ -18,6 +18,8 @@ class FrameReader {
   void feed(std::string_view bytes);
   /// The next whole message, if one has arrived.
   std::optional<std::string> next();
+  /// Waits for one; nothing once the other end has closed.
+  std::optional<std::string> next_from(int descriptor);
 
  private:
   std::string buffer_;

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -49,7 +50,7 @@ Child::Child(const Command& command) {
   const auto envp = pointers_to(variables);
   const auto input = memory_file("input", command.input);
   const auto complaint = "cannot run " + arguments.at(0) + "\n";
-  auto channel = make_pipe();
+  auto channel = make_socket_pair();
   auto printed = make_pipe();
   const pid_t parent = getpid();
   std::signal(SIGCHLD, SIG_DFL);  // If inherited as ignored, children would leave no status.
@@ -155,6 +156,11 @@ std::optional<std::string> Child::receive(Clock::time_point deadline) {
       finish(true);
     }
   }
+}
+
+void Child::send(std::string_view message) {
+  const auto bytes = frame(message);
+  if (channel_) ::send(channel_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 std::string Child::output() {

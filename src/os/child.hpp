@@ -52,6 +52,9 @@ class Child {
   /// in which this process was suspended does not count.
   std::optional<std::string> receive(Clock::time_point deadline);
 
+  /// Sends a short message. If the child is gone, `receive` tells.
+  void send(std::string_view message);
+
   /// Valid once `receive` has returned nothing.
   const Ending& ending() const { return *ending_; }
   /// The end of what it has written to standard output and error so far.

@@ -1,6 +1,7 @@
 #include "os/descriptor.hpp"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,6 +25,12 @@ Pipe make_pipe() {
     throw std::system_error(errno, std::generic_category(), "pipe");
   }
   return {own(ends[0], "pipe"), own(ends[1], "pipe")};
+}
+
+Pipe make_socket_pair() {
+  std::array<int, 2> ends{-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  return {own(ends[0], "socketpair"), own(ends[1], "socketpair")};
 }
 
 Descriptor memory_file(const char* name, std::string_view bytes) {

@@ -18,6 +18,8 @@ struct Pipe {
 };
 
 Pipe make_pipe();
+/// Like a pipe, but its reader can also answer.
+Pipe make_socket_pair();
 
 /// A file that no folder holds. `name` shows in the memory map of a process that maps it.
 Descriptor memory_file(const char* name, std::string_view bytes);

@@ -78,6 +78,8 @@ Result<Record> record_from_json(std::string_view text) {
 
 std::string encode(const Job& job) { return written(job, Dialect::exact).text(); }
 std::string encode(const Event& event) { return written(event, Dialect::exact).text(); }
+std::string encode_order(const Order& order) { return written(order, Dialect::exact).text(); }
+Result<Order> decode_order(std::string_view bytes) { return decoded<Order>(bytes); }
 std::string encode_note(const Note& note) { return written(note, Dialect::exact).text(); }
 Result<Note> decode_note(std::string_view bytes) { return decoded<Note>(bytes); }
 Result<Job> decode_job(std::string_view bytes) { return decoded<Job>(bytes); }

@@ -36,6 +36,8 @@ Result<Record> record_from_json(std::string_view text);
 // Jobs and events arrive bit for bit, with file names that are not UTF-8 and numbers that are NaN.
 std::string encode(const Job& job);
 std::string encode(const Event& event);
+std::string encode_order(const Order& order);
+Result<Order> decode_order(std::string_view bytes);
 std::string encode_note(const Note& note);
 Result<Note> decode_note(std::string_view bytes);
 Result<Job> decode_job(std::string_view bytes);

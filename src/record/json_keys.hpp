@@ -10,7 +10,7 @@ namespace cudasmoke {
 #define KEY(member) Field(#member, it.member)
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type.
 #define KEYS(Type, ...) \
-  inline void map_json(Mapper& mapper, Type& it) { mapper.object({__VA_ARGS__}); }
+  inline void map_json(Mapper& mapper, [[maybe_unused]] Type& it) { mapper.object({__VA_ARGS__}); }
 
 /// Any word is allowed here, since a later release may know more kinds of install.
 inline void map_json(Mapper& mapper, Layout& layout) {
@@ -181,7 +181,9 @@ KEYS(Facts, KEY(target), KEY(environment), KEY(system), KEY(pci), KEY(kernel_mod
      KEY(gpus), KEY(libraries), KEY(toolchain), KEY(search), KEY(unresponsive), KEY(python),
      KEY(workplace), KEY(network), KEY(containers))
 KEYS(PairRate, KEY(from), KEY(to), KEY(value))
-KEYS(Measurement, KEY(cases), KEY(health), KEY(timeline), KEY(pairs))
+KEYS(Slot, KEY(id), KEY(device), KEY(start_seconds), KEY(end_seconds))
+KEYS(Repeat, KEY(id), KEY(device), KEY(values))
+KEYS(Measurement, KEY(cases), KEY(health), KEY(timeline), KEY(pairs), KEY(schedule), KEY(repeats))
 KEYS(Record, KEY(schema), KEY(version), KEY(host), KEY(time), KEY(verdict), KEY(duration_ns),
      KEY(findings), KEY(stages), KEY(metrics), Field("load", it.measurement), KEY(trace),
      KEY(history), KEY(trials), KEY(facts), KEY(selection), KEY(interrupted), KEY(expectations),
@@ -195,14 +197,17 @@ KEYS(StageJob, KEY(plan), KEY(stages), KEY(selection), KEY(blocker), KEY(spared)
 KEYS(NvmlJob, KEY(lists_processes), KEY(before_load))
 KEYS(Company, KEY(processes), KEY(cuda_work), KEY(display))
 KEYS(MeasureJob, KEY(plan), KEY(device), KEY(selection), KEY(cases), KEY(burn_seconds),
-     KEY(company), KEY(gives_way))
+     KEY(company), KEY(gives_way), KEY(prepares_ahead))
+KEYS(Order, KEY(id), KEY(device), KEY(company))
 KEYS(RankJob, KEY(driver), KEY(nccl), KEY(device), KEY(place), KEY(nccl_id), KEY(numbers),
      KEY(partners))
 KEYS(NcclId, KEY(bytes))
 KEYS(Roster, KEY(tokens), KEY(nodes))
 KEYS(Step, KEY(library), KEY(call))
 KEYS(Inventory, KEY(driver_cuda), KEY(uuids))
-inline void map_json(Mapper& mapper, GpuReady& /*unused*/) { mapper.object({}); }
+KEYS(GpuReady)
+KEYS(Idle)
+KEYS(Quiet)
 KEYS(StageProgress, KEY(stage))
 
 #undef KEY

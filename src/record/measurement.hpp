@@ -83,12 +83,29 @@ struct PairRate {
   double value = 0;  ///< bytes a second
 };
 
+/// When a case ran on a GPU, in seconds since the first could begin.
+struct Slot {
+  std::string id;
+  std::string device;
+  double start_seconds = 0;
+  double end_seconds = 0;
+};
+
+/// A figure that was in doubt and was measured again. Its metric is the median.
+struct Repeat {
+  std::string id;
+  std::string device;
+  std::vector<double> values;  ///< all of them, the first one first
+};
+
 struct Measurement {
   /// How each benchmark case, or each of burn's loads, ended on each GPU.
   std::vector<Stage> cases;
   std::vector<Health> health;
   std::vector<BurnWindow> timeline;
   std::vector<PairRate> pairs;
+  std::vector<Slot> schedule;  ///< what ran together; empty with one GPU
+  std::vector<Repeat> repeats;
 };
 
 // The reasons for a skip that leave a run inconclusive, since they say nothing about the card.

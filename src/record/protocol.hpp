@@ -77,7 +77,7 @@ struct Company {
   bool display = false;
 };
 
-/// Benchmark cases, or burn's loads, on one GPU.
+/// Burn's loads on one GPU, or the benchmark cases that the worker will get an `Order` for.
 struct MeasureJob {
   LoadPlan plan;
   std::string device;  ///< UUID
@@ -86,6 +86,14 @@ struct MeasureJob {
   double burn_seconds = 0;  ///< 0 for a benchmark
   Company company;
   bool gives_way = false;  ///< ends its load when another job arrives or starts to work
+  bool prepares_ahead = false;
+};
+
+/// The answer to `Idle`: the next case to run, or none to end the worker.
+struct Order {
+  std::string id;
+  std::string device;
+  Company company;
 };
 
 /// One rank's part in `fabric`. Ranks are counted among those that take part.
@@ -115,6 +123,12 @@ struct Inventory {
 /// The GPU has a context and the driver has answered every call so far.
 struct GpuReady {};
 
+/// A benchmark's worker waits for an `Order`.
+struct Idle {};
+
+/// It does no more work on the side.
+struct Quiet {};
+
 /// A stage as far as it has come.
 struct StageProgress {
   Stage stage;
@@ -126,7 +140,7 @@ struct NcclId {
 };
 
 using Event = std::variant<Step, Inventory, Gpu, GpuReady, StageProgress, Stage, Facts, Metric,
-                           Health, BurnWindow, PairRate, NcclId, RankWork>;
+                           Health, BurnWindow, PairRate, NcclId, RankWork, Idle, Quiet>;
 
 /// Who is in a run of `fabric`. Both lists are by the number of the rank.
 struct Roster {

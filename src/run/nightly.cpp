@@ -12,7 +12,7 @@
 namespace cudasmoke::run {
 namespace {
 
-/// How many times --timeout a run waits for another. Eight GPUs take about 100 s.
+/// How many times --timeout a run waits for another.
 constexpr int lock_patience = 10;
 
 /// Valid UTF-8, so that it is the same name when it is read back from a record.
@@ -31,7 +31,10 @@ Result<Record> measure_tonight(Options options, const NodeChoice& choice) {
   if (options.stages.empty() && options.target.kind == TargetKind::system && options.pid == 0) {
     options.stages = default_stages();
   }
-  auto record = bench(options, choice.cases);
+  auto record = bench(options, choice.cases, [&](Record so_far) {
+    so_far.host = node_name(choice);
+    return recall_history(choice.folder, so_far, options.selection).past;
+  });
   if (!record) return record;
   record->host = node_name(choice);
   record->history = recall_history(choice.folder, *record, options.selection);

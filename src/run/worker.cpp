@@ -20,6 +20,8 @@ std::optional<Event> Worker::next(os::Clock::time_point deadline) {
   return std::nullopt;
 }
 
+void Worker::send(const Order& order) { child_.send(encode_order(order)); }
+
 Failure Worker::failure() {
   return {.kind = ending().timed_out ? FailureKind::timeout : FailureKind::crash,
           .library = step_.library,

@@ -17,6 +17,8 @@ class Worker {
   /// The next event, or nothing once the worker has ended. At `deadline` it is killed.
   std::optional<Event> next(os::Clock::time_point deadline);
 
+  void send(const Order& order);
+
   const Step& last_step() const { return step_; }
   std::string output() { return child_.output(); }
   /// Valid once `next` has returned nothing.

@@ -36,7 +36,13 @@ void perform(const HostJob& job) {
 
 void perform(const StageJob& job) { probes::run_stages(job, announce, send_event); }
 
-void perform(const MeasureJob& job) { workloads::run_measurement(job, announce, send_event); }
+void perform(const MeasureJob& job) {
+  os::FrameReader orders;
+  workloads::run_measurement(job, announce, send_event, [&] {
+    const auto order = decode_order(orders.next_from(os::channel_descriptor).value_or(""));
+    return order ? *order : Order{};
+  });
+}
 
 void perform(const RankJob& job) { fabric::run_rank(job, announce, send_event); }
 

@@ -44,8 +44,10 @@ inline std::string card_name() {
 
 inline double speed() { return setting("speed", 100) / 100.0; }
 
-/// The GPU's clock, in seconds.
+/// The GPU's clock, in seconds. Each thread has its own, as if its stream had the GPU to itself.
 double& gpu_time();
+/// With FAKE_REAL_TIME=1, sleeps for as long as the work since the last call has moved that clock.
+void catch_up();
 inline void work_for(double seconds_at_full_speed) {
   gpu_time() += seconds_at_full_speed / speed();
 }

@@ -2,7 +2,7 @@
 #include <array>
 #include <map>
 
-#include "machine.hpp"
+#include "card.hpp"
 #include "worker/gpu/cudnn.hpp"
 
 using namespace cudasmoke::worker::gpu::cudnn;
@@ -166,6 +166,7 @@ int cudnnBackendExecute(void*, void* plan, void* pack) {
     data[i] = reinterpret_cast<void*>(of(pack).at(ATTR_VARIANT_PACK_DATA_POINTERS).at(slot));
   }
   convolve(__func__, tensors, data);
+  fake::work_for(1e-3);
   return 0;
 }
 }

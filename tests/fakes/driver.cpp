@@ -32,7 +32,12 @@ int cuInit(unsigned) {
   return fake::enter(__func__);
 }
 
-int cuCtxSynchronize() { return fake::enter(__func__); }
+int cuCtxSynchronize() {
+  fake::catch_up();
+  return fake::enter(__func__);
+}
+
+int cuEventSynchronize(void*) { return fake::enter(__func__); }
 int cuStreamCreate(void**, unsigned) { return fake::enter(__func__); }
 int cuStreamDestroy_v2(void*) { return fake::enter(__func__); }
 int cuModuleUnload(void*) { return fake::enter(__func__); }
@@ -95,7 +100,7 @@ int cuDeviceGetPCIBusId(char* address, int room, int device) {
 }
 
 int cuDeviceTotalMem_v2(std::size_t* bytes, int) {
-  *bytes = std::size_t{8} << 30U;
+  *bytes = static_cast<std::size_t>(fake::number("FAKE_MEMORY_GIB", 8)) << 30U;
   return 0;
 }
 

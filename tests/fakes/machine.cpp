@@ -1,8 +1,12 @@
 #include "machine.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <chrono>
 #include <cmath>
 #include <csignal>
 #include <cstdio>
@@ -10,15 +14,43 @@
 #include <cstring>
 #include <fstream>
 #include <mutex>
+#include <optional>
 #include <sstream>
+#include <thread>
+#include <utility>
 
 #include "card.hpp"
 
 namespace fake {
 
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+/// The time on the host's clock and on the GPU's, when work was first queued after a wait.
+thread_local std::optional<std::pair<Clock::time_point, double>> busy_since;
+
+void take_time(const std::string& kind) {
+  const int turn = kind.starts_with("serial") ? open(std::getenv("FAKE_LOG"), O_CREAT, 0600) : -1;
+  flock(turn, LOCK_EX);
+  std::this_thread::sleep_for(
+      std::chrono::milliseconds(std::stoi(kind.substr(kind.find(':') + 1))));
+  close(turn);
+}
+
+}  // namespace
+
 double& gpu_time() {
-  static double seconds = 1;
+  thread_local double seconds = 1;
+  if (!busy_since) busy_since = {Clock::now(), seconds};
   return seconds;
+}
+
+void catch_up() {
+  const double now = gpu_time();
+  const auto [host, gpu] = *std::exchange(busy_since, std::nullopt);
+  if (number("FAKE_REAL_TIME", 0) != 0) std::this_thread::sleep_until(host + Seconds(now - gpu));
 }
 
 int number(const char* variable, int otherwise) {
@@ -26,13 +58,13 @@ int number(const char* variable, int otherwise) {
   return text != nullptr ? std::atoi(text) : otherwise;
 }
 
-int& current_gpu() {
-  static int gpu = -1;
+std::atomic<int>& current_gpu() {
+  static std::atomic gpu = -1;
   return gpu;
 }
 
-bool& has_context() {
-  static bool made = false;
+std::atomic<bool>& has_context() {
+  static std::atomic made = false;
   return made;
 }
 
@@ -64,6 +96,10 @@ std::string fault(const std::string& call, int gpu) {
 int enter(const std::string& call) {
   const auto kind = fault(call);
   if (kind.empty()) return 0;
+  if (kind.starts_with("slow:") || kind.starts_with("serial:")) {
+    take_time(kind);
+    return 0;
+  }
   std::fprintf(stderr, "last words of %s\n", call.c_str());
   if (kind == "abort") std::abort();
   if (kind == "sigbus") std::raise(SIGBUS);

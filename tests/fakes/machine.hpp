@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -12,7 +13,8 @@
 //   FAKE_FAULTS  CALL=FAULT or CALL=FAULT@GPU, apart by commas. A library's name stands for
 //                loading it. FAULT is a status to return, abort, sigbus, hang, exit, freeze,
 //                kill-parent (the cudasmoke that started this worker), or one that
-//                spoils a computation: wrong, nan, idle (writes nothing), cpu (runs no kernel)
+//                spoils a computation: wrong, nan, idle (writes nothing), cpu (runs no kernel).
+//                slow:MS takes that time, and serial:MS takes it one process after another
 //   FAKE_THREAD_FAULTS  the same, but only off the main thread, which is where the warm-up runs
 //   FAKE_LOG     a file that gets a line for each hang, context and allocation
 //
@@ -26,8 +28,8 @@ struct Kernel {
 
 int number(const char* variable, int otherwise);
 /// The GPU of the current context; -1 before there is one.
-int& current_gpu();
-bool& has_context();
+std::atomic<int>& current_gpu();
+std::atomic<bool>& has_context();
 std::vector<Kernel>& kernels();
 void log(const std::string& line);
 

@@ -34,6 +34,9 @@ struct Options {
   bool even_if_busy = false;  ///< load a GPU that another job is using
   bool before_load = false;   ///< look first at who uses each GPU, and leave a job's alone
   Strings spared;             ///< the UUIDs of those
+  /// Told which of the driver's GPUs are checked, as soon as it has listed them.
+  std::function<void(const Strings& uuids, const std::vector<int>& indices)> gpus_chosen =
+      [](const Strings&, const std::vector<int>&) {};
   /// Told, from any thread, that a worker has made its context.
   std::function<void()> context_made = [] {};
   /// Told what the user should know before the run has ended.

@@ -112,10 +112,13 @@ std::optional<Strings> surprises(const Framework& framework, const Stage& stage)
 }  // namespace
 
 std::optional<Problem> examine_frameworks(const Options& options, Record& record) {
-  if (auto problem = run_our_stages(options, record)) return problem;
   auto to_run = record.facts.python->frameworks;
   std::erase_if(to_run, [&](const Framework& framework) { return !is_run(options, framework); });
-  auto stages = run_frameworks(options, record, to_run);
+  FrameworkRuns runs(options, *record.facts.python, to_run);
+  auto overlapped = options;
+  overlapped.gpus_chosen = std::bind_front(&FrameworkRuns::start_imports, &runs);
+  if (auto problem = run_our_stages(overlapped, record)) return problem;
+  auto stages = runs.finish(record);
 
   // The real loader is the judge: a framework that works has a way to its libraries.
   std::map<std::string, Strings> mapped;

@@ -1,12 +1,10 @@
 #include "run/check/framework_stage.hpp"
 
-#include <sched.h>
-
 #include <future>
 
+#include "os/cpus.hpp"
 #include "os/temporary_folder.hpp"
 #include "run/check/interpreter.hpp"
-#include "run/check/script_run.hpp"
 
 extern "C" const char cudasmoke_run_framework_py[];
 
@@ -14,37 +12,85 @@ namespace cudasmoke::run {
 namespace {
 
 /// The environment in which a program's default GPU is `gpu`, and takes only the memory it needs.
-Environment framework_environment(Environment environment, const Gpu* gpu, bool among_several) {
+Environment framework_environment(Environment environment, std::optional<int> gpu,
+                                  bool among_several) {
   environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false";
   environment["TF_FORCE_GPU_ALLOW_GROWTH"] = "true";
   environment["TF_CPP_MIN_LOG_LEVEL"] = "0";  // Its reason to ignore a GPU is only a log line.
   environment["CUPY_CACHE_IN_MEMORY"] = "1";
-  if (gpu == nullptr) return environment;
+  if (!gpu) return environment;
   const auto visible = split(variable(environment, "CUDA_VISIBLE_DEVICES"), ", ");
   environment["CUDA_VISIBLE_DEVICES"] =
-      gpu->index < std::ssize(visible) ? visible[gpu->index] : std::to_string(gpu->index);
+      *gpu < std::ssize(visible) ? visible[*gpu] : std::to_string(*gpu);
   if (among_several) environment.erase("JAX_CUDA_VISIBLE_DEVICES");
   return environment;
 }
 
-/// Our stage on this GPU that shows it, or its driver, to be out of reach.
+/// Our stage on this GPU that has hung, or shows it or its driver to be out of reach.
 const Stage* blocker_on(const Record& record, const std::string& device) {
   return first_where(record.stages, [&](const Stage& stage) {
     return stage.device == device && stage.failure &&
-           (device.empty() || family_of(stage.failure->library) == Family::driver);
+           (device.empty() || stage.status == Status::timed_out ||
+            family_of(stage.failure->library) == Family::driver);
   });
 }
 
-Stage run_framework(const Options& options, const Record& record, const Framework& framework,
-                    const std::string& device, const Exercise& exercise) {
+/// Imports are bound by the CPU, and each child's context takes up to 1 GiB of its GPU.
+bool has_room_for_all(const Record& record, const std::string& device, std::size_t children) {
+  if (os::usable_cpus() < children) return false;
+  const auto* gpu = record.gpu(device);
+  return gpu == nullptr || (attribute(*gpu, "compute_mode") == 0 && gpu->memory_bytes >> 30U >= 12);
+}
+
+}  // namespace
+
+struct FrameworkRuns::Run {
+  Handle<std::string> scratch = os::temporary_folder();
+  std::optional<Script> script;
+};
+
+FrameworkRuns::FrameworkRuns(const Options& options, Python python,
+                             std::vector<Framework> frameworks)
+    : options_(options), python_(std::move(python)), frameworks_(std::move(frameworks)) {}
+
+FrameworkRuns::~FrameworkRuns() = default;
+
+std::unique_ptr<FrameworkRuns::Run> FrameworkRuns::start(const Framework& framework,
+                                                         std::optional<int> gpu,
+                                                         bool among_several) const {
+  auto run = std::make_unique<Run>();
+  Strings arguments{framework.name, run->scratch.get(), std::to_string(framework_matrix_side),
+                    std::to_string(framework_images)};
+  append(arguments, import_folder(options_, python_, framework));
+  const auto environment = framework_environment(options_.environment, gpu,
+                                                 among_several || !options_.selection.empty());
+  run->script.emplace(python_command(options_, cudasmoke_run_framework_py, arguments, environment),
+                      exercise_);
+  return run;
+}
+
+void FrameworkRuns::start_imports(const Strings& uuids, const std::vector<int>& indices) {
+  if (!early_.empty()) return;
+  for (const auto& framework : frameworks_) {
+    for (const int index : indices) {
+      if (early_.size() == os::usable_cpus()) return;
+      if (!framework.shadowed_by.empty() || contains(options_.spared, uuids[index])) continue;
+      early_[{framework.name, uuids[index]}] = start(framework, index, indices.size() > 1);
+    }
+  }
+}
+
+Stage FrameworkRuns::finish(const Record& checked, const Framework& framework,
+                            const std::string& device) {
   const bool convolves = framework_row(framework.name)->convolves;
   Stage stage{.name = framework.name,
               .device = device,
               .work = convolves ? "10 + 32, matmul, conv" : "10 + 32, matmul",
               .libraries = {{framework.name, framework.folder, Version::parse(framework.version),
                              framework.cuda}}};
-  if (contains(options.spared, device)) return {stage.name, device, Status::skipped, left_to_a_job};
-  const auto* blocker = blocker_on(record, device);
+  if (contains(options_.spared, device))
+    return {stage.name, device, Status::skipped, left_to_a_job};
+  const auto* blocker = blocker_on(checked, device);
   if (!framework.shadowed_by.empty()) {
     fail(stage, {.library = framework.name,
                  .step = "import",
@@ -55,17 +101,14 @@ Stage run_framework(const Options& options, const Record& record, const Framewor
     block(stage, *blocker);
     return stage;
   }
-  options.progress(framework.name);
-  const auto scratch = os::temporary_folder();
-  Strings arguments{framework.name, scratch.get(), std::to_string(framework_matrix_side),
-                    std::to_string(framework_images)};
-  append(arguments, import_folder(options, *record.facts.python, framework));
-  const auto* gpu = record.gpu(device);
-  auto command = python_command(
-      options, cudasmoke_run_framework_py, arguments,
-      framework_environment(options.environment, gpu,
-                            record.devices().size() > 1 || !options.selection.empty()));
-  follow_script(std::move(command), gpu, exercise, options.timeout, stage);
+  options_.progress(framework.name);
+  const auto* gpu = checked.gpu(device);
+  const auto begun = early_.find({framework.name, device});
+  const auto run = begun != early_.end()
+                       ? std::move(begun->second)
+                       : start(framework, gpu != nullptr ? std::optional(gpu->index) : std::nullopt,
+                               checked.devices().size() > 1);
+  run->script.value().follow(gpu, options_.timeout, stage);
   const bool refused =
       stage.failure && stage.failure->kind == FailureKind::call && stage.failure->step != "import";
   if (blocker != nullptr && refused) {
@@ -75,31 +118,15 @@ Stage run_framework(const Options& options, const Record& record, const Framewor
   return stage;
 }
 
-/// Imports are bound by the CPU, and each child's context takes up to 1 GiB of its GPU.
-bool has_room_for_all(const Record& record, const std::string& device, std::size_t children) {
-  cpu_set_t cpus;
-  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0 || std::cmp_less(CPU_COUNT(&cpus), children)) {
-    return false;
-  }
-  const auto* gpu = record.gpu(device);
-  return gpu == nullptr || (attribute(*gpu, "compute_mode") == 0 && gpu->memory_bytes >> 30U >= 12);
-}
-
-}  // namespace
-
-std::vector<Stage> run_frameworks(const Options& options, const Record& record,
-                                  const std::vector<Framework>& frameworks) {
-  if (frameworks.empty()) return {};
-  const auto exercise = make_exercise();
-  const auto devices = record.devices();
+std::vector<Stage> FrameworkRuns::finish(const Record& checked) {
+  const auto devices = checked.devices();
   const auto on_one_gpu = [&](const std::string& device) {
-    const bool together = has_room_for_all(record, device, devices.size() * frameworks.size());
+    const bool together = has_room_for_all(checked, device, devices.size() * frameworks_.size());
     std::vector<std::future<Stage>> runs;
-    runs.reserve(frameworks.size());
-    for (const auto& framework : frameworks) {
+    runs.reserve(frameworks_.size());
+    for (const auto& framework : frameworks_) {
       runs.push_back(std::async(together ? std::launch::async : std::launch::deferred,
-                                run_framework, std::cref(options), std::cref(record),
-                                std::cref(framework), std::cref(device), std::cref(exercise)));
+                                [&] { return finish(checked, framework, device); }));
     }
     std::vector<Stage> stages;
     stages.reserve(runs.size());

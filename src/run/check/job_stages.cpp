@@ -37,9 +37,10 @@ void run_team(const Options& options, const Record& record, const Exercise& exer
                       std::to_string(rank),
                       std::to_string(team.size())};
     append(arguments, import_folder(options, python, *python.framework(word(FrameworkId::torch))));
-    follow_script(python_command(options, cudasmoke_run_job_py, arguments,
-                                 job_environment(options.environment, scratch.get())),
-                  gpu, exercise, options.timeout, stage);
+    Script(python_command(options, cudasmoke_run_job_py, arguments,
+                          job_environment(options.environment, scratch.get())),
+           exercise)
+        .follow(gpu, options.timeout, stage);
   };
   std::vector<std::future<void>> members;
   for (std::size_t rank = 0; rank < team.size(); ++rank)

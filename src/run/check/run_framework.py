@@ -300,6 +300,10 @@ def main():
     sys.argv = sys.argv[:1]
     send(["step", "import"])
     try:
+        started = time.time()
+        __import__(FRAMEWORK)
+        send(["imported", "%d" % max((time.time() - started) * 1e9, 0)])
+        os.read(3, 4)  # Until the parent's own stages have left the GPU.
         for name, operation in globals()["run_" + FRAMEWORK]():
             send(["step", name])
             started = time.time()

@@ -113,7 +113,9 @@ def main() -> None:
     sys.argv = sys.argv[:1]
     send(["step", "import"])
     try:
+        started = time.monotonic()
         torch = importlib.import_module("torch")
+        send(["imported", str(int((time.monotonic() - started) * 1e9))])
         send(["step", "start-up"])
         torch.cuda.set_device(GPU)
         for name, operation in globals()["run_" + STAGE](torch, f"cuda:{GPU}"):

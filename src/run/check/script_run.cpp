@@ -88,17 +88,16 @@ void ScriptRun::take_mapped(const std::string& paths) {
 
 void ScriptRun::follow(os::Child& child, os::Seconds limit) {
   const auto deadline = os::in(limit);
-  auto step_started = os::Clock::now();
   bool done = false;
   while (const auto message = child.receive(deadline)) {
     const auto fields = fields_of(*message, 5);
     done |= fields[0] == "done";
     if (fields.size() < 2) continue;
     if (fields[0] == "step") {
-      if (step_ == "import")
-        stage_.slow_steps.push_back({step_, os::nanoseconds_since(step_started)});
-      step_started = os::Clock::now();
       step_ = fields[1];
+    } else if (fields[0] == "imported") {
+      const auto taken = static_cast<std::uint64_t>(to_integer(fields[1]).value_or(0));
+      stage_.slow_steps.push_back({"import", taken});
     } else if (fields[0] == "result") {
       take_result(fields, child.output());
     } else if (fields[0] == "version") {
@@ -154,13 +153,15 @@ Exercise make_exercise() {
   return exercise;
 }
 
-void follow_script(os::Command command, const Gpu* gpu, const Exercise& exercise, os::Seconds limit,
-                   Stage& stage) {
-  const auto started = os::Clock::now();
-  command.input = exercise.operands;
-  os::Child child(command);
-  ScriptRun(gpu, exercise, stage).follow(child, limit);
-  stage.duration_ns = os::nanoseconds_since(started);
+Script::Script(os::Command command, const Exercise& exercise)
+    : exercise_(exercise),
+      child_({std::move(command.arguments), std::move(command.environment), exercise.operands,
+              std::move(command.directory)}) {}
+
+void Script::follow(const Gpu* gpu, os::Seconds limit, Stage& stage) {
+  child_.send("");
+  ScriptRun(gpu, exercise_, stage).follow(child_, limit);
+  stage.duration_ns = os::nanoseconds_since(started_);
 }
 
 Strings import_folder(const Options& options, const Python& python, const Framework& framework) {

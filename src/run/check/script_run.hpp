@@ -20,9 +20,19 @@ struct Exercise {
 };
 Exercise make_exercise();
 
-/// Runs the script, and writes what it reports into `stage`, whose first library it is about.
-void follow_script(os::Command command, const Gpu* gpu, const Exercise& exercise, os::Seconds limit,
-                   Stage& stage);
+/// A script at work in the target's interpreter.
+class Script {
+ public:
+  Script(os::Command command, const Exercise& exercise);
+
+  /// Lets it use the GPU, and writes what it reports into `stage`, whose first library it is about.
+  void follow(const Gpu* gpu, os::Seconds limit, Stage& stage);
+
+ private:
+  const Exercise& exercise_;
+  os::Clock::time_point started_ = os::Clock::now();
+  os::Child child_;
+};
 
 /// The script's last argument, if the framework is imported from the folder that is first on the
 /// path.

@@ -83,7 +83,7 @@ class Supervisor {
       return range && outcome_.gpu && outcome_.gpu->capability > range->lowest &&
              !range->holds(outcome_.gpu->capability);
     };
-    const bool in_warm_up = step_ == worker::probes::warm_up_step;
+    const bool in_warm_up = worker::probes::is_overlapped(step_);
     const auto* const cudnn = libraries_.with_stem("libcudnn");
     const bool uses_cudnn =
         (in_warm_up || stage_.name == stage_using("libcudnn")) && cudnn != nullptr && cudnn->chosen;
@@ -91,9 +91,12 @@ class Supervisor {
                           (predates_gpu(toolkit_range(libraries_.cuda)) ||
                            (uses_cudnn && cudnn->chosen->version.major() < 9 &&
                             predates_gpu(cudnn_range(cudnn->chosen->version))));
-    // A warm-up that hangs is done again as a stage, so it gets only a part of the time.
-    return options_.timeout / (compiles ? 15 : 1) / (in_warm_up ? 4 : 1);
+    // A warm-up that hangs is done again as a stage, and the two share the time.
+    const double share = in_warm_up ? 0.25 : warm_up_hung() ? 0.75 : 1;
+    return options_.timeout / (compiles ? 15 : 1) * share;
   }
+
+  bool warm_up_hung() const { return lost_warm_up_ && lost_warm_up_->kind == FailureKind::timeout; }
 
   os::Clock::time_point deadline() const {
     return started_ + std::chrono::duration_cast<os::Clock::duration>(patience());
@@ -129,7 +132,7 @@ class Supervisor {
 
   /// The worker ended in the middle of a stage.
   void lose_stage(Failure failure) {
-    if (failure.step == worker::probes::warm_up_step) {
+    if (worker::probes::is_overlapped(failure.step)) {
       lost_warm_up_ = std::move(failure);
       return;
     }
@@ -140,7 +143,8 @@ class Supervisor {
       return;
     }
     if (failure.kind == FailureKind::timeout) {
-      failure.message += fmt::format(": the stage had {:g} s", patience().count());
+      failure.message +=
+          fmt::format(": the stage had {:g} s", patience().count() / (warm_up_hung() ? 0.75 : 1));
     }
     if (!stage_.failure) fail(stage_, std::move(failure));
     close_stage(stage_);
@@ -152,9 +156,9 @@ class Supervisor {
     stage.duration_ns = os::nanoseconds_since(started_);
     if (!stage.device.empty()) outcome_.uuid = stage.device;
     // A driver that has failed to start, or has hung, would only do so again for each stage.
-    const bool driver_gone =
-        stage.failure && stage.failure->library == job_.plan.driver &&
-        (!has_context_ || (stage.name == device_stage && stage.status != Status::failed));
+    const bool driver_gone = stage.failure && stage.failure->library == job_.plan.driver &&
+                             (!has_context_ || stage.status == Status::timed_out ||
+                              (stage.name == device_stage && stage.status != Status::failed));
     if (driver_gone && !job_.blocker) job_.blocker = stage;
     outcome_.stages.push_back(std::move(stage));
     job_.stages.erase(job_.stages.begin());
@@ -215,6 +219,8 @@ std::optional<Problem> run_on_gpus(const Options& options, const Strings& stages
   auto environment = target_environment(record, options.environment);
   // The stages use one stream. Eight hardware queues take 90 ms longer to set up and tear down.
   environment.emplace("CUDA_DEVICE_MAX_CONNECTIONS", "1");
+  // cuBLAS unpacks 200 MB, and huge pages spare it half of its page faults.
+  environment.emplace("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216");
   const auto supervise = [&](const Strings& selection, const InventoryHook& hook) {
     auto own = job;
     own.selection = selection;
@@ -226,6 +232,7 @@ std::optional<Problem> run_on_gpus(const Options& options, const Strings& stages
   std::vector<std::future<GpuOutcome>> others;
   const auto first = supervise(options.selection, [&](const Strings& uuids) {
     const auto selected = select_gpus(options.selection, uuids);
+    if (selected) options.gpus_chosen(uuids, *selected);
     if (!selected) problem = selected.error();
     for (std::size_t i = 1; selected && i < selected->size(); ++i) {
       others.push_back(std::async(std::launch::async, [&, uuids, index = (*selected)[i]] {

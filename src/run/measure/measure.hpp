@@ -6,8 +6,12 @@
 // `os::release_interrupt`.
 namespace cudasmoke::run {
 
-/// The check, then the cases that `filters` name on one GPU after another, then the judgement.
-Result<Record> bench(const Options& options, const Strings& filters);
+/// Gives the baselines that a run will be held against.
+using Recall = std::function<Past(const Record&)>;
+
+/// The check, then the cases that `filters` name on all GPUs side by side, then the judgement. With
+/// `recall`, figures that are in doubt are measured again first.
+Result<Record> bench(const Options& options, const Strings& filters, const Recall& recall = {});
 
 /// The check, then the loads on all GPUs at once, as in a real job, until `duration` is up.
 Result<Record> burn(const Options& options, os::Seconds duration);

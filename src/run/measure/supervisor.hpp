@@ -1,27 +1,29 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "record/protocol.hpp"
 #include "run/check/check.hpp"
+#include "run/measure/outcome.hpp"
+#include "run/measure/turns.hpp"
 
 namespace cudasmoke::run {
 
-struct MeasureOutcome {
-  std::vector<Stage> cases;
-  std::vector<Metric> metrics;
-  std::vector<BurnWindow> timeline;
-  std::vector<PairRate> pairs;
-  std::optional<Health> health;
+/// The work of one process.
+struct Assignment {
+  std::vector<Task> tasks;
+  Strings selection;        ///< the GPUs that may be loaded
+  double burn_seconds = 0;  ///< 0 for a benchmark
+  bool prepares_ahead = false;
 };
 
 inline std::string left_alone(const std::string& gpu) {
   return "another job is using " + gpu + ", so it is left alone";
 }
 
-/// Runs the job's cases with the libraries of the record's target, in as many workers as that
-/// needs. Every case ends up in the outcome, whatever becomes of them, also after a signal.
-MeasureOutcome supervise_measurement(const Options& options, const Record& record, MeasureJob job);
+Company company_on(const Record& record, const std::string& device);
+
+/// Runs the tasks with the libraries of the record's target, in as many workers as that needs.
+/// Every task ends up in the outcome, whatever becomes of them, also after a signal.
+MeasureOutcome supervise_measurement(const Options& options, const Record& record, Assignment work,
+                                     HostTurns& turns);
 
 }  // namespace cudasmoke::run

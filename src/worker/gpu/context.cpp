@@ -8,6 +8,15 @@ Context::Context(const Driver& driver, Gpu gpu) : driver_(driver), gpu_(std::mov
   driver.cuDevicePrimaryCtxRetain(&context_, device_at(driver, gpu_.index));
   driver.cuCtxSetCurrent(context_);
   stream_ = create(driver.cuStreamCreate, driver.cuStreamDestroy_v2, 0U);
+  alarm_ = create(driver.cuEventCreate, driver.cuEventDestroy_v2,
+                  unsigned{cu::EVENT_BLOCKING_SYNC | cu::EVENT_DISABLE_TIMING});
+}
+
+void Context::synchronise() const {
+  // A kernel's failure stays with the context, so the last call reports it.
+  driver_.cuEventRecord.quietly(alarm_.get(), stream());
+  driver_.cuEventSynchronize.quietly(alarm_.get());
+  spin();
 }
 
 std::size_t Context::free_bytes() const {

@@ -82,13 +82,17 @@ class Context {
   Object create_event() const;
   void record(const Object& event) const { driver_.cuEventRecord(event.get(), stream()); }
   double seconds_between(const Object& start, const Object& stop) const;
-  void synchronise() const { driver_.cuCtxSynchronize(); }
+  /// Sleeps until the GPU has done all its work.
+  void synchronise() const;
+  /// The same, but notices the end microseconds sooner, and takes a core meanwhile.
+  void spin() const { driver_.cuCtxSynchronize(); }
 
  private:
   const Driver& driver_;
   Gpu gpu_;
   void* context_ = nullptr;
   Object stream_;
+  Object alarm_;
   std::uint64_t held_bytes_ = 0;
   std::uint64_t peak_bytes_ = 0;
 };

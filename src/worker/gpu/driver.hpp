@@ -46,6 +46,7 @@ using Address = unsigned long long;  ///< CUdeviceptr
   X(required, cuEventCreate, int(void**, unsigned))                                         \
   X(required, cuEventDestroy_v2, int(void*))                                                \
   X(required, cuEventRecord, int(void*, void*))                                             \
+  X(required, cuEventSynchronize, int(void*))                                               \
   X(optional, cuEventQuery, int(void*))                                                     \
   X(required, cuEventElapsedTime, int(float*, void*, void*))                                \
   X(required, cuModuleLoadData, int(void**, const void*))                                   \
@@ -58,6 +59,8 @@ using Address = unsigned long long;  ///< CUdeviceptr
 #define CUDASMOKE_DRIVER_CONSTANTS(X) \
   X(POINTER_ATTRIBUTE_CONTEXT, 1)     \
   X(POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
+  X(EVENT_BLOCKING_SYNC, 1)           \
+  X(EVENT_DISABLE_TIMING, 2)          \
   X(MEMORYTYPE_DEVICE, 2)
 
 namespace cu {

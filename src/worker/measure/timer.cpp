@@ -23,7 +23,7 @@ double Timer::time(const Action& enqueue, int count, Timing timing, const Action
   if (timing == Timing::host) {
     const Stopwatch host;
     for (int run = 0; run < count; ++run) enqueue();
-    context_.synchronise();
+    context_.spin();
     const double seconds = host.seconds();
     meanwhile();
     return seconds;
@@ -70,6 +70,7 @@ std::optional<double> Timer::clock_hz() const {
 
 double Timer::share_absent(double seconds) const {
   hold_stream(seconds);
+  context_.synchronise();
   const auto watch = context_.download<kernels::Watch>(watch_).front();
   if (watch.elapsed_ns == 0) return 0;
   return static_cast<double>(watch.absent_ns) / static_cast<double>(watch.elapsed_ns);

@@ -61,19 +61,41 @@ void StageRunner::connect() {
   send_(described);
   if (contains(job_.spared, uuid_)) throw Spared{uuid_};
   witness_.emplace(job_.plan, journal_);
-  context_.emplace(driver, described);
+  make_context(described);
   send_(GpuReady{});
+}
+
+void StageRunner::make_context(const Gpu& gpu) {
+  const auto later = stage_using("libcublas");
+  Handle<bool> quiet;
+  std::future<void> loading;
+  if (stage_.name != later && contains(job_.stages, later)) {
+    quiet = in_one_step(start_step);
+    loading = std::async(std::launch::async, [&] {
+      // Its own stage meets any failure again.
+      failure_in([&] {
+        load_libraries(job_.plan.before, device_stage, journal_);
+        load_libraries(job_.plan.before, later, journal_);
+        const gpu::Library opened(job_.plan.library("libcublas"), journal_);
+      });
+    });
+  }
+  context_.emplace(driver_.value(), gpu);
+}
+
+Handle<bool> StageRunner::in_one_step(const char* step) {
+  journal_("cudasmoke", step);
+  muted_ = true;
+  return {true, [this](bool) { muted_ = false; }};
 }
 
 void StageRunner::warm_libraries() {
   const auto later = stage_using("libcudnn");
   if (!context_ || !contains(job_.stages, later)) return;
-  journal_("cudasmoke", warm_up_step);
-  muted_ = true;
+  const auto quiet = in_one_step(warm_up_step);
   if (!failure_in([&] { load_libraries(job_.plan.before, later, journal_); })) {
     warm_up_ = warm_up(*context_, job_.plan, journal_, product_.get(), convolution_.get());
   }
-  muted_ = false;
 }
 
 void load_libraries(const std::vector<ExtraLibrary>& libraries, const std::string& stage,

@@ -47,6 +47,10 @@ class StageRunner {
 
  private:
   void connect();
+  /// Loads cuBLAS meanwhile, which takes as long.
+  void make_context(const Gpu& gpu);
+  /// Announces nothing more until the handle goes.
+  Handle<bool> in_one_step(const char* step);
   void log(Operation operation);
 
   const StageJob& job_;

@@ -5,8 +5,13 @@
 
 namespace cudasmoke::worker::probes {
 
-/// The step that a worker announces for `warm_up`.
+// The steps in which a worker does two things at once.
+inline constexpr const char* start_step = "making the context while cuBLAS loads";
 inline constexpr const char* warm_up_step = "warm-up of cuBLAS and cuDNN";
+
+inline bool is_overlapped(std::string_view step) {
+  return step == start_step || step == warm_up_step;
+}
 
 struct WarmUp {
   std::uint64_t allocated_bytes = 0;

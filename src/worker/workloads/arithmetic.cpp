@@ -22,7 +22,7 @@ class Store : public probes::Workload {
 
   void enqueue() override {
     context_.launch(kernel_, {}, place_.address(), value);
-    if (wait_) context_.synchronise();
+    if (wait_) context_.spin();
   }
 
   probes::Agreement verify() override {

@@ -73,11 +73,7 @@ class AllReduce : public probes::Workload {
     std::vector<void*> made(ranks_.size());
     const auto here = visit(bench, bench.context());
     nccl_.ncclCommInitAll(made.data(), static_cast<int>(made.size()), devices.data());
-    for (std::size_t i = 0; i < ranks_.size(); ++i) {
-      // Destroying a communicator waits for the other ranks; aborting it does not.
-      ranks_[i].communicator = {made[i],
-                                [this](void* doomed) { nccl_.ncclCommAbort.quietly(doomed); }};
-    }
+    for (std::size_t i = 0; i < ranks_.size(); ++i) ranks_[i].communicator = made[i];
   }
 
   Origin origin() const override { return {nccl_.name(), "ncclAllReduce"}; }
@@ -87,7 +83,7 @@ class AllReduce : public probes::Workload {
     nccl_.ncclGroupStart();
     for (const auto& rank : ranks_) {
       nccl_.ncclAllReduce(rank.share.pointer(), rank.sum.pointer(), rank.sum.bytes / sizeof(float),
-                          gpu::nccl::Float32, gpu::nccl::Sum, rank.communicator.get(),
+                          gpu::nccl::Float32, gpu::nccl::Sum, rank.communicator,
                           rank.context->stream());
     }
     nccl_.ncclGroupEnd();
@@ -112,7 +108,7 @@ class AllReduce : public probes::Workload {
     const gpu::Context* context;
     gpu::Buffer share;
     gpu::Buffer sum;
-    gpu::Object communicator;
+    void* communicator;  ///< left to the end of the process, which is sooner rid of it than a call
   };
 
   void add_rank(gpu::Context& context, std::size_t count) {

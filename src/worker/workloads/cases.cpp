@@ -10,19 +10,20 @@ Prepared prepare(BenchGpu& bench, const Benchmark& row) {
   return functions.at(static_cast<std::size_t>(row.prepare.value()))(bench);
 }
 
-ReadyCase::ReadyCase(BenchGpu& bench, const Benchmark& row) : bench_(bench), case_(row) {
+ReadyCase::ReadyCase(BenchGpu& bench, const Benchmark& row, Prepared work)
+    : bench_(bench), case_(row), prepared_(std::move(work)) {
   bench.context().make_current();
   bench.give_way();
-  prepared_ = prepare(bench, row);
+  if (!prepared_.workload) prepared_ = prepare(bench, row);
   verify();
 }
 
 void ReadyCase::verify() { probes::run_checked(bench_.context(), *prepared_.workload); }
 
-int ReadyCase::warm_up() {
-  taken_before_ = bench_.timer().time_taken_by_others(pace().rest);
+int ReadyCase::warm_up(double rested) {
+  taken_before_ = bench_.timer().time_taken_by_others(pace_of(case_).rest - rested);
   bench_.give_way(taken_before_);
-  const int batch = measure::warm_up([this](int count) { return time(count); }, pace());
+  const int batch = measure::warm_up([this](int count) { return time(count); }, pace_of(case_));
   readings_.clear();
   since_reading_.reset();
   bench_.timer().start_counting_cycles();
@@ -42,12 +43,12 @@ double ReadyCase::time(int count) {
                              take_reading);
 }
 
-measure::Summary ReadyCase::sample() {
+measure::Summary ReadyCase::sample(double rested) {
   while (true) {
     const double suspended = measure::seconds_suspended();
-    const int batch = warm_up();
+    const int batch = warm_up(std::exchange(rested, 0));
     const auto summary =
-        measure::take_samples([this](int count) { return time(count); }, batch, pace());
+        measure::take_samples([this](int count) { return time(count); }, batch, pace_of(case_));
     if (measure::seconds_suspended() == suspended) return summary;
   }
 }

@@ -12,19 +12,17 @@ namespace cudasmoke::worker::workloads {
 /// A case that is ready to be timed: prepared, run once, and its result verified.
 class ReadyCase {
  public:
-  /// Throws gpu::Error or Unavailable.
-  ReadyCase(BenchGpu& bench, const Benchmark& row);
+  /// Prepares the work unless it is given. Throws gpu::Error or Unavailable.
+  ReadyCase(BenchGpu& bench, const Benchmark& row, Prepared work = {});
 
   const Prepared& prepared() const { return prepared_; }
-  const measure::Pace& pace() const {
-    return tables::paces.at(static_cast<std::size_t>(case_.pace));
-  }
-  /// Brings the GPU to the case's steady state, and gives the runs that make one sample.
-  int warm_up();
+  /// Brings the GPU to the case's steady state, and gives the runs that make one sample. `rested`
+  /// is for how long the GPU has had no heavy work.
+  int warm_up(double rested = 0);
   /// The seconds of `count` runs.
   double time(int count);
   /// Warms up, and samples until the figure is steady. It starts again after a suspension.
-  measure::Summary sample();
+  measure::Summary sample(double rested = 0);
   /// The figure that follows from the time of one run, with the GPU's state since the warm-up.
   Metric metric(const measure::Summary& summary);
   /// Runs it into a poisoned output, and throws unless the result is right.

@@ -143,7 +143,14 @@ Prepared over_memory(BenchGpu& bench, std::size_t buffers, Arguments... argument
 
 }  // namespace
 
-Prepared memory_read(BenchGpu& bench) { return over_memory<Read>(bench, 1, 1U); }
+Prepared memory_read(BenchGpu& bench) {
+  // In one launch, since the start and the end of each cost 0.5% of one round.
+  constexpr unsigned rounds = 4;
+  auto prepared = over_memory<Read>(bench, 1, rounds);
+  prepared.work += fmt::format(", {} times", rounds);
+  prepared.amount *= rounds;
+  return prepared;
+}
 Prepared memory_write(BenchGpu& bench) { return over_memory<Write>(bench, 1); }
 Prepared memory_copy(BenchGpu& bench) { return over_memory<KernelCopy>(bench, 2); }
 

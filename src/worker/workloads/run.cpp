@@ -1,5 +1,6 @@
 #include "worker/workloads/run.hpp"
 
+#include "worker/workloads/ahead.hpp"
 #include "worker/workloads/burn.hpp"
 #include "worker/workloads/cases.hpp"
 #include "worker/workloads/pairs.hpp"
@@ -26,14 +27,66 @@ Metric measure_pairs(BenchGpu& bench, const Benchmark& entry, Stage& outcome, co
           .conditions = state};
 }
 
-Metric measure_case(BenchGpu& bench, const Benchmark& entry, Stage& outcome, const Send& send) {
-  if (!entry.prepare) return measure_pairs(bench, entry, outcome, send);
-  ReadyCase ready(bench, entry);
-  outcome.work = ready.prepared().work;
-  auto metric = ready.metric(ready.sample());
-  ready.verify();  // Again, now that the card is hot.
-  return metric;
-}
+/// The benchmark cases of one worker, on the GPU of its job and on any other that an order names.
+class CaseRunner {
+ public:
+  CaseRunner(const MeasureJob& job, const gpu::Journal& journal, const Send& send)
+      : job_(job), journal_(journal), send_(send) {}
+
+  BenchGpu& connect() { return connect({.device = job_.device, .company = job_.company}); }
+
+  void follow(const NextOrder& next_order) {
+    Stage first{.name = job_.cases.front(), .device = job_.device};
+    attempt(first, [&] { connect(); });
+    if (first.failure) return send_(first);
+    WorkAhead ahead(job_, journal_, [send = send_] { send(Quiet{}); });
+    while (true) {
+      send_(Idle{});
+      const auto order = next_order();
+      if (order.id.empty()) return;
+      const measure::Stopwatch watch;
+      Stage outcome{.name = order.id, .device = order.device};
+      attempt(outcome, [&] { send_(measure_case(connect(order), ahead, outcome)); });
+      outcome.duration_ns = static_cast<std::uint64_t>(watch.seconds() * 1e9);
+      send_(outcome);
+      if (outcome.failure && outcome.failure->kind == FailureKind::call) return;
+      if (outcome.reason == left_to_a_job) return;
+    }
+  }
+
+  void send_health() {
+    for (auto& entry : gpus_) send_(entry.second.monitor().health());
+  }
+
+ private:
+  BenchGpu& connect(const Order& order) {
+    auto job = job_;
+    job.device = order.device;
+    job.company = order.company;
+    const auto [place, is_new] = gpus_.try_emplace(order.device, job, journal_);
+    if (is_new) send_(place->second.monitor().health());
+    return place->second;
+  }
+
+  Metric measure_case(BenchGpu& bench, WorkAhead& ahead, Stage& outcome) {
+    const auto row = benchmark_of(outcome.name);
+    if (!row.prepare) return measure_pairs(bench, row, outcome, send_);
+    auto made = ahead.take(row);
+    ReadyCase ready(made.bench != nullptr ? *made.bench : bench, row, std::move(made.work));
+    outcome.work = ready.prepared().work;
+    const auto summary = ready.sample(since_load_.seconds());
+    if (!pace_of(row).in_turn) since_load_ = {};
+    auto metric = ready.metric(summary);
+    ready.verify();  // Again, now that the card is hot.
+    return metric;
+  }
+
+  const MeasureJob& job_;
+  const gpu::Journal& journal_;
+  const Send& send_;
+  std::map<std::string, BenchGpu> gpus_;
+  measure::Stopwatch since_load_;
+};
 
 }  // namespace
 
@@ -50,28 +103,16 @@ void attempt(Stage& outcome, const std::function<void()>& action) {
   }
 }
 
-void run_measurement(const MeasureJob& job, const gpu::Journal& journal, const Send& send) {
-  std::optional<BenchGpu> bench;
-  const auto connect = [&]() -> BenchGpu& {
-    if (bench) return *bench;
-    send(bench.emplace(job, journal).monitor().health());
-    return *bench;
-  };
+void run_measurement(const MeasureJob& job, const gpu::Journal& journal, const Send& send,
+                     const NextOrder& next_order) {
+  CaseRunner runner(job, journal, send);
   if (job.burn_seconds > 0) {
-    burn(job, connect, send);
+    burn(
+        job, [&]() -> BenchGpu& { return runner.connect(); }, send);
   } else {
-    for (const auto& id : job.cases) {
-      const measure::Stopwatch watch;
-      Stage outcome{.name = id, .device = job.device};
-      send(StageProgress{outcome});
-      attempt(outcome, [&] { send(measure_case(connect(), benchmark_of(id), outcome, send)); });
-      outcome.duration_ns = static_cast<std::uint64_t>(watch.seconds() * 1e9);
-      send(outcome);
-      if (outcome.failure && outcome.failure->kind == FailureKind::call) break;
-      if (outcome.reason == left_to_a_job) break;
-    }
+    runner.follow(next_order);
   }
-  if (bench) send(bench->monitor().health());
+  runner.send_health();
 }
 
 }  // namespace cudasmoke::worker::workloads
