@@ -49,7 +49,7 @@ extern "C" __global__ void __launch_bounds__(copy_threads)
 }
 
 // A block reads one tile of random words, and turns its verdict from all ones to 0, or to 1 if a
-// word was wrong. Later runs write nothing, since even these few writes cost 0.4% of the rate. A
+// word was wrong. Later runs write nothing, since even these few writes can cost 0.4%. A
 // grid larger than the buffer goes round again, past L1, which measures L2 when the buffer fits
 // there.
 extern "C" __global__ void __launch_bounds__(read_threads)

@@ -15,8 +15,10 @@ install(FILES ../README.md ../LICENSE DESTINATION share/doc/cudasmoke)
 install(DIRECTORY ../docs ${CUDASMOKE_NOTICES} DESTINATION share/doc/cudasmoke
         PATTERN generate EXCLUDE)
 
+list(TRANSFORM CUDASMOKE_EMULATOR REPLACE "(.+)" "\"\\1\"" OUTPUT_VARIABLE emulator)
+list(JOIN emulator " " emulator)
 install(CODE "execute_process(COMMAND python3 \"${CMAKE_CURRENT_SOURCE_DIR}/manual.py\"
-                \"$<TARGET_FILE:cudasmoke>\" \"${CMAKE_CURRENT_BINARY_DIR}/share\"
+                \"${CMAKE_CURRENT_BINARY_DIR}/share\" ${emulator} \"$<TARGET_FILE:cudasmoke>\"
                 COMMAND_ERROR_IS_FATAL ANY)")
 install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/share" DESTINATION .)
 

@@ -1,6 +1,6 @@
 """Writes the man page and the shell completions from what the program says of itself.
 
-usage: manual.py PROGRAM SHARE_FOLDER
+usage: manual.py SHARE_FOLDER [EMULATOR...] PROGRAM
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 OTHER_PROGRAMS = [
@@ -37,60 +37,54 @@ class Command:
     name: str
     help: str
     usage: str
+    example: str
     options: list[Parameter]
     positionals: list[Parameter]
 
 
-def say(path: str, *arguments: str) -> str:
-    return subprocess.run([path, *arguments], check=True, stdout=subprocess.PIPE, text=True).stdout
+def say(program: list[str], *arguments: str) -> str:
+    return subprocess.check_output([*program, *arguments], text=True)
 
 
-def rows(page: str, section: str) -> list[tuple[str, str]]:
-    """The two columns under one of CLI11's headings. The second starts at column 30."""
-    found = re.search(rf"^{section}:\n((?: .*\n)+)", page, re.MULTILINE | re.IGNORECASE)
-    pairs = []
-    for row in re.findall(r"^ {1,10}\S.*(?:\n {11}.*)*", found[1] if found else "", re.MULTILINE):
-        first, _, rest = row.partition("\n")
-        left, right = (first[:30], first[30:]) if first[29:30] == " " and not rest else (first, "")
-        pairs.append((left.strip(), " ".join((right + rest).split())))
-    return pairs
+def parameters(page: str, heading: str, words: dict[str, list[str]]) -> list[Parameter]:
+    """The rows under a heading. Two spaces or more part a row's term from its text."""
+    section = re.search(rf"^{heading}.*:\n((?: .*\n)+)", page, re.MULTILINE)
+    found = []
+    for term, rest in re.findall(r"^  (\S.*?)  (.*(?:\n   .*)*)", section[1] if section else "", re.M):
+        text = " ".join(rest.split())
+        listed = re.search(r", one of: ([a-z, ]*[a-z])", text)
+        value = "".join(re.findall(r"[A-Z][A-Z_]+", term))
+        found.append(
+            Parameter(
+                re.findall(r"--?[a-z][\w-]*", term),
+                value,
+                listed[1].split(", ") if listed else words.get(value, []),
+                text.replace(" (required)", ""),
+                text.endswith(" (required)"),
+            )
+        )
+    return found
 
 
-def parameter(left: str, text: str, words: dict[str, list[str]]) -> Parameter:
-    left = left.partition(" Excludes:")[0].partition(" Needs:")[0]
-    flags = re.findall(r"(?:^|[, ])(--?[a-z][\w-]*)", left)
-    value = re.search(r"\b[A-Z][A-Z_]+", left)
-    name = value[0] if value else ""
-    listed = re.search(r"{(.*)}", left)
-    if listed:
-        name = flags[-1].lstrip("-").upper()
-    if default := re.search(r"=(\S+)| \[(\S+)\]", left):
-        text += f" (default: {default[1] or default[2]})"
-    choices = listed[1].split(",") if listed else words.get(name, [])
-    return Parameter(flags, name, choices, text, "REQUIRED" in left)
-
-
-def read_commands(path: str) -> list[Command]:
+def read_commands(program: list[str]) -> list[Command]:
     """The program itself, with an empty name, and then its commands."""
     words = {
-        name: [line.split()[0] for line in say(path, *arguments).splitlines()]
+        name: [line.split()[0] for line in say(program, *arguments).splitlines()]
         for name, arguments in {"CASE": ["bench", "--list"], "CODE_OR_TEXT": ["explain"]}.items()
     }
     commands = []
-    for name, text in [("", ""), *rows(say(path, "--help"), "Subcommands")]:
-        page = say(path, *name.split(), "--help")
-        options = [parameter(*row, words) for row in rows(page, "Options")]
-        usage = re.findall(r"cudasmoke .*\[OPTIONS\].*", page)[0]
-        commands.append(
-            Command(
-                name,
-                text,
-                re.sub(r"\(\d+x\)", "...", usage),
-                [option for option in options if not name or "--help" not in option.flags],
-                [parameter(*row, words) for row in rows(page, "Positionals")],
-            )
-        )
+    for name, text in [("", ""), *re.findall(r"^  ([a-z]+)  +(.*)", say(program, "help"), re.M)]:
+        page = say(program, "help", *name.split())
+        usage, example = (re.findall(f"{label}: +(.*)", page)[0] for label in ("Usage", "Example"))
+        options, positionals = (parameters(page, title, words) for title in ("Options", "Arguments"))
+        commands.append(Command(name, text, usage, example, options, positionals))
     return commands
+
+
+def own_part(command: Command, program: Command) -> Command:
+    """Without the options that it shares with the program."""
+    shared = [option.flags for option in program.options]
+    return replace(command, options=[it for it in command.options if it.flags not in shared])
 
 
 def roff(text: str) -> str:
@@ -104,8 +98,7 @@ def man_entries(parameters: list[Parameter]) -> str:
     for entry in parameters:
         term = [rf"\fB{roff(', '.join(entry.flags))}\fR"] if entry.flags else []
         term += [rf"\fI{entry.value}\fR"] if entry.value else []
-        choices = f": {', '.join(entry.choices)}" if entry.flags and entry.choices else ""
-        entries += f".TP\n{' '.join(term)}\n{roff(entry.help + choices)}\n"
+        entries += f".TP\n{' '.join(term)}\n{roff(entry.help)}\n"
     return entries
 
 
@@ -116,7 +109,7 @@ def man_page(program: Command, commands: list[Command]) -> str:
         for command in commands
     )
     page = Path(__file__).with_name("cudasmoke.1.in").read_text()
-    page = page.replace("@VERSION@", say(sys.argv[1], "--version").strip())
+    page = page.replace("@VERSION@", say(sys.argv[2:], "--version").strip())
     return page.replace("@OPTIONS@\n", man_entries(program.options)).replace(
         "@COMMANDS@\n", sections
     )
@@ -221,7 +214,8 @@ def fish(program: Command, commands: list[Command]) -> str:
 
 
 def main() -> None:
-    program, *commands = read_commands(sys.argv[1])
+    program, *commands = read_commands(sys.argv[2:])
+    commands = [own_part(command, program) for command in commands]
     if not program.options or not commands:
         sys.exit("manual.py: the layout of --help is not the one expected")
     files = {
@@ -232,7 +226,7 @@ def main() -> None:
         **{f"man/man1/{name}.1": ".so man1/cudasmoke.1\n" for name in OTHER_PROGRAMS},
     }
     for name, text in files.items():
-        path = Path(sys.argv[2], name)
+        path = Path(sys.argv[1], name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
 

@@ -1,9 +1,7 @@
-"""Writes docs/reference/commands.md from the program's help, and from what it refuses."""
+"""Writes docs/reference/commands.md from the program's help."""
 
 from __future__ import annotations
 
-import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,7 +9,7 @@ import _page
 
 sys.path.insert(0, str(_page.ROOT / "packaging"))
 
-from manual import Command, Parameter, read_commands
+from manual import Command, Parameter, own_part, read_commands
 
 INTRODUCTION = """\
 # Commands
@@ -20,6 +18,8 @@ INTRODUCTION = """\
 
 `cudasmoke` alone is `cudasmoke check`. Results go to standard output. Progress goes to standard
 error, and only on a terminal. Colour is used only on a terminal, and never when `NO_COLOR` is set.
+`cudasmoke help COMMAND` shows a command's options, and `cudasmoke version` the release. `accept` is
+another name for `rebaseline`. Each command below has its form and then an example.
 """
 
 SHARED = """\
@@ -32,7 +32,8 @@ These may stand before or after the command. Every command takes `--format`, `--
 
 AFTER_SHARED = """\
 `--device` takes CUDA's indices, which count the GPUs that `CUDA_VISIBLE_DEVICES` leaves, or the
-starts of UUIDs. `--output` replaces a plain file whole or not at all. If writing it fails, the
+starts of UUIDs. `--output` writes text unless `--format` is given,
+and says so if the file's name suggests otherwise. It replaces a plain file whole or not at all. If writing it fails, the
 result goes to standard output. [Accept a cluster](../accept-a-cluster.md#say-what-you-expect)
 explains `--expect` and `--config`.
 """
@@ -63,7 +64,7 @@ MEANINGS = {
     "diff": ("Nothing differs", "Something differs", ""),
     "compat": ("It fits, or it was a plain look-up", "It does not fit", "It is not known"),
     "trace": ("A kernel ran on a GPU", "None did", "None was seen, but some may have been missed"),
-    "accept": ("The new baseline is stored", "", ""),
+    "rebaseline": ("The new baseline is stored", "", ""),
     "report": (
         "Every node in service passed",
         "There is an error finding",
@@ -77,22 +78,6 @@ Any command exits with 3 if the system gives it no more processes, descriptors o
 """
 
 
-def accepts(program: Path, command: Command, flag: str, value: str) -> bool:
-    """A folder as the output is refused after the options are read, and before any work."""
-    words = [command.name, flag, value, "--output", "/"]
-    for entry in command.options + command.positionals:
-        if entry.required:
-            times = 2 if f"{entry.value}..." in command.usage else 1
-            words += [*entry.flags[:1], *["x"] * times]
-    done = subprocess.run([str(program), *words], capture_output=True, text=True, check=False)
-    complaint = done.stderr
-    if "/ is a folder" in complaint:
-        return True
-    if f"{command.name} has no {flag}" in complaint or f"takes no {flag}" in complaint:
-        return False
-    raise SystemExit(f"commands.py: `{' '.join(words)}` was not refused as expected: {complaint}")
-
-
 def quoted(words: list[str]) -> str:
     return ", ".join(f"`{word}`" for word in words)
 
@@ -102,29 +87,21 @@ def table(parameters: list[Parameter]) -> str:
     for entry in parameters:
         term = " ".join(filter(None, [", ".join(entry.flags), entry.value]))
         text = entry.help.replace("*", r"\*")
-        text += f". One of {quoted(entry.choices)}" if entry.flags and entry.choices else ""
         rows += f"| `{term}` | {text}{'. It is required' if entry.required else ''} |\n"
     return rows
 
 
-def section(program: Path, shared: list[Parameter], command: Command) -> str:
-    samples = {"DIR": "/", "FILE": program, "INTERPRETER": program, "PID": os.getpid()}
-    samples["TERM"] = "gpus=1"
-    formats, taken = [], []
-    for option in shared:
-        flag = option.flags[-1]
-        sample = "device" if flag == "--stages" else str(samples.get(option.value.rstrip(" ."), 1))
-        if flag == "--format":
-            formats = [name for name in option.choices if accepts(program, command, flag, name)]
-        elif flag in ("--output", "--config"):
-            continue
-        elif option.value and accepts(program, command, flag, sample):
-            taken.append(flag)
-    own = command.positionals + command.options
+def section(program: Command, command: Command) -> str:
+    formats = next(option.choices for option in command.options if "--format" in option.flags)
+    specific = own_part(command, program).options
+    everywhere = ("--format", "--output", "--config", "--verbose")
+    shared = (option.flags[-1] for option in command.options if option not in specific)
+    taken = [flag for flag in shared if flag not in everywhere]
+    own = command.positionals + specific
     parts = [
         f"## {command.name}\n",
         command.help.replace("$", r"\$") + ".\n",
-        f"```text\n{command.usage}\n```\n",
+        f"```text\n{command.usage}\n{command.example}\n```\n",
         *([table(own)] if own else []),
         f"- Formats: {quoted(formats)}\n- Other shared options: {quoted(taken) or 'none'}\n",
     ]
@@ -132,7 +109,7 @@ def section(program: Path, shared: list[Parameter], command: Command) -> str:
 
 
 def render(program: Path) -> str:
-    top, *commands = read_commands(str(program))
+    top, *commands = read_commands([str(program)])
     if differ := {command.name for command in commands} ^ set(" ".join(MEANINGS).split()):
         raise SystemExit(f"commands.py: MEANINGS and the program differ in {sorted(differ)}")
     statuses = "".join(
@@ -141,7 +118,7 @@ def render(program: Path) -> str:
     links = ", ".join(f"[{command.name}](#{command.name})" for command in commands)
     parts = [INTRODUCTION, f"The commands are {links}.\n", SHARED, table(top.options), AFTER_SHARED]
     parts += [STATUSES + statuses, AFTER_STATUSES]
-    return "\n".join(parts + [section(program, top.options, command) for command in commands])
+    return "\n".join(parts + [section(top, command) for command in commands])
 
 
 if __name__ == "__main__":

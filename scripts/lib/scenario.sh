@@ -43,6 +43,18 @@ shows() {
   for pattern; do grep -Eq -- "$pattern" <<<"$printed" || fail "no /$pattern/ in:"$'\n'"$printed"; done
 }
 
+check_needs_only_old_glibc() {
+  local file newest
+  for file; do
+    expect 0 readelf --wide --dynamic --version-info "$file"
+    ! grep -E 'RPATH|RUNPATH' <<<"$printed" || fail "$file has a library path of its own"
+    ! grep NEEDED <<<"$printed" | grep -Ev '\[(lib(c|m|dl|rt|pthread)|ld-linux.*)\.so\.[0-9]\]' ||
+      fail "$file needs more than glibc"
+    newest=$(grep -o 'GLIBC_[0-9.]*' <<<"$printed" | sort -V | tail -n 1)
+    printf '%s\n' "$newest" GLIBC_2.17 | sort -C -V || fail "$file needs $newest"
+  done
+}
+
 eventually() {
   local end=$((SECONDS + 120))
   until printed=$("$@" 2>&1); do
@@ -53,13 +65,15 @@ eventually() {
 
 # with_own_mounts FUNCTION [UNSHARE OPTION...]  Whatever the function starts ends with it.
 with_own_mounts() {
+  local script
+  script=$(mktemp -p "$work")
   {
     echo "set -euo pipefail"
     declare -p root deps work cudasmoke
     declare -f
     echo "$1"
-  } >"$work/isolated.sh"
-  unshare --mount --pid --fork --mount-proc --kill-child "${@:2}" bash "$work/isolated.sh"
+  } >"$script"
+  unshare --mount --pid --fork --mount-proc --kill-child "${@:2}" bash "$script"
 }
 
 # isolated FUNCTION  The same, with a host name and a loopback network of its own.

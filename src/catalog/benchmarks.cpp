@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
+#include "base/spelling.hpp"
+
 namespace cudasmoke {
 namespace {
 
@@ -39,6 +41,7 @@ Benchmark benchmark_of(std::string_view id, std::string_view unit) {
 Result<std::vector<Benchmark>> select_cases(const Strings& filters) {
   std::vector<Benchmark> chosen;
   auto idle = filters;
+  Strings names;
   for (const auto& row : tables::benchmarks) {
     const auto names_it = [id = std::string(row.id)](const std::string& filter) {
       return fnmatch(filter.c_str(), id.c_str(), 0) == 0 || id.starts_with(filter + ".");
@@ -46,10 +49,12 @@ Result<std::vector<Benchmark>> select_cases(const Strings& filters) {
     if (row.burn > 0 || row.resource == Resource::network) continue;
     if (filters.empty() || std::ranges::any_of(filters, names_it)) chosen.push_back(row);
     std::erase_if(idle, names_it);
+    append(names, {split(row.id, ".").front(), std::string(row.id)});
   }
   if (idle.empty()) return chosen;
-  return Problem{fmt::format("no benchmark is named \"{}\"; `cudasmoke bench --list` shows them",
-                             printable(idle.front()))};
+  return Problem{
+      fmt::format("no benchmark is named \"{}\"{}", printable(idle.front()),
+                  suggestion(idle.front(), names, "`cudasmoke bench --list` shows them"))};
 }
 
 std::vector<Benchmark> burn_loads() {

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/commands.hpp"
+#include "cli/help.hpp"
 #include "os/find_program.hpp"
 
 namespace cudasmoke::cli {
@@ -29,19 +30,14 @@ Result<Strings> read_expectations(const Value& value) {
 }
 
 Result<CommandLine> read_line(std::span<const char* const> words) {
-  Syntax program{
-      "cudasmoke",
-      "Proves that CUDA, cuBLAS and cuDNN work on the GPU, or says what to type.",
-      {&option::format, &option::output},
-      "Exit status: 0 passed, 1 failed, 2 bad usage or unreadable input, 3 inconclusive."};
+  Syntax program{.name = "cudasmoke", .options = {&option::format, &option::output}};
   append(program.options, check_options());
   append(program.options, {&option::expect, &option::config, &option::verbose});
 
   std::vector<Syntax> syntaxes;
   auto dashes = words.end();
   for (const auto& command : commands()) {
-    syntaxes.push_back({command.name, command.summary, command.own,
-                        "`cudasmoke --help` lists the options that the commands share."});
+    syntaxes.push_back({command.name, command.former_name, command.own});
     for (const auto* shared : shared_options()) {
       if (!contains(command.shared, shared)) syntaxes.back().refused.push_back(shared);
     }
@@ -135,6 +131,28 @@ std::optional<Problem> read_check(Arguments& arguments) {
   return std::nullopt;
 }
 
+/// `help COMMAND` is `COMMAND --help`, and `version` is `--version`.
+std::vector<const char*> with_flags_for_words(std::span<const char* const> words) {
+  const std::string_view first = words.size() > 1 ? words[1] : "";
+  if (first == "version") return {words[0], "--version"};
+  if (first != "help") return {words.begin(), words.end()};
+  if (words.size() == 2 || contains(Strings{"help", "version"}, words[2]))
+    return {words[0], "--help"};
+  return {words[0], words[2], "--help"};
+}
+
+/// A file's name does not choose its format, which people expect it to.
+void notice_plain_text(const Arguments& arguments) {
+  const auto& path = arguments.output.path;
+  const auto* const meant = render::format_for_file(path);
+  if (meant == nullptr || arguments[option::format].given) return;
+  arguments.check.notice(fmt::format(
+      "{} will hold plain text; {}", printable(path),
+      arguments.command->prints_in(*meant)
+          ? fmt::format("add --format {} to get what its name says", meant->name)
+          : fmt::format("{} has no --format {}", arguments.command->name, meant->name)));
+}
+
 }  // namespace
 
 Result<os::Seconds> Arguments::duration(const Option& option, std::chrono::hours most) const {
@@ -153,12 +171,16 @@ Result<os::Seconds> Arguments::duration(const Option& option, std::chrono::hours
 }
 
 Result<Arguments> read_arguments(std::span<const char* const> words) {
-  auto line = read_line(words);
+  const auto spelt_out = with_flags_for_words(words);
+  auto line = read_line(spelt_out);
   if (!line) return line.error();
   Arguments arguments{std::move(*line)};
-  if (!arguments.line.help.empty()) return arguments;
+  const auto& named = arguments.line.command;
+  const auto& command = commands().at(named.value_or(0));
+  if (arguments.line.wants_help) arguments.answer = named ? command_help(command) : program_help();
+  if (arguments.line.wants_version) arguments.answer = "cudasmoke " CUDASMOKE_VERSION "\n";
+  if (!arguments.answer.empty()) return arguments;
 
-  const auto& command = commands().at(arguments.line.command);
   const auto& format = render::format_named(arguments[option::format].text);
   if (!command.prints_in(format)) {
     return Problem{fmt::format("{} has no --format {}", command.name, format.name)};
@@ -178,6 +200,7 @@ Result<Arguments> read_arguments(std::span<const char* const> words) {
   };
   arguments.style = {arguments[option::verbose].given, arguments.output.takes_colour()};
   if (const auto problem = arguments.output.obstacle()) return *problem;
+  notice_plain_text(arguments);
   return arguments;
 }
 

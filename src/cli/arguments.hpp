@@ -12,7 +12,8 @@ struct Command;
 
 struct Arguments {
   CommandLine line;
-  const Command* command = nullptr;  ///< null when help is asked for
+  std::string answer;  ///< the help or the version; then there is no command
+  const Command* command = nullptr;
   const render::Format* format = nullptr;
   render::Style style;
   os::Output output;

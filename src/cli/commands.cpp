@@ -149,7 +149,7 @@ Result<Reply> fabric(const Arguments& arguments) {
   return done;
 }
 
-Result<Reply> accept(const Arguments& arguments) {
+Result<Reply> rebaseline(const Arguments& arguments) {
   const auto accepted =
       run::accept(arguments.check, node_choice(arguments), arguments[option::reason].text);
   if (!accepted) return accepted.error();
@@ -185,45 +185,61 @@ std::vector<Command> command_table() {
   const auto checks = check_options();
   auto all = checks;
   all.push_back(&o::expect);
+  using enum Audience;
   // clang-format off
   return {
-    {"check", "Run the stages on every visible GPU and diagnose (the default)",
+    {"check", install, "Test CUDA, cuBLAS and cuDNN on every GPU, and say what is wrong (the default)",
+     "cudasmoke --python .venv/bin/python",
      all, {}, with<&Format::record>, check},
-    {"devices", "Describe each GPU and which can reach which",
+    {"env", install, "Print the lines that repair this shell's variables",
+     "eval \"$(cudasmoke env)\"",
+     checks, {&o::shell}, with<&Format::repair>, env},
+    {"libs", install, "Show which copy of each library loads, why, and every other copy",
+     "cudasmoke libs --program ./train",
+     all, {}, with<&Format::record>, libs},
+    {"devices", install, "Describe each GPU, and which can reach which",
+     "cudasmoke devices --device 0",
      {&o::device, &o::timeout, &o::prefix, &o::program, &o::python, &o::pid, &o::expect}, {},
      with<&Format::record>, devices},
-    {"libs", "Show which copy of each library loads, why, and every other copy",
-     all, {}, with<&Format::record>, libs},
-    {"env", "Print shell lines that repair this shell: eval \"$(cudasmoke env)\"",
-     checks, {&o::shell}, with<&Format::repair>, env},
-    {"explain", "Explain a finding's code, a pasted error or a log",
-     checks, {&o::code_or_text}, with<&Format::causes>, explain},
-    {"show", "Diagnose and print a saved record again",
-     {&o::expect}, {&o::record}, with<&Format::record>, show},
-    {"bench", "Measure each GPU against its physical limits, and judge it",
-     all, {&o::cases, &o::list, &o::even_if_busy}, with<&Format::record>, bench},
-    {"burn", "Test memory, then check every result under sustained load",
-     all, {&o::duration, &o::even_if_busy, &o::burn_dir, &o::node}, with<&Format::record>, burn},
-    {"diff", "Show what differs between two saved records",
-     {&o::expect}, {&o::two_records}, with<&Format::diff>, diff},
-    {"compat", "Say which versions go together, and what fits this machine",
+    {"compat", install, "Say which versions go together, and what fits this machine",
+     "cudasmoke compat torch",
      {&o::device, &o::timeout, &o::prefix, &o::python},
      {&o::framework, &o::driver, &o::cuda, &o::cudnn, &o::capability, &o::python_version},
      with<&Format::compat>, compat},
-    {"trace", "Run a command, and say which GPU ran its kernels, or that none did",
+    {"explain", job, "Explain an error message, a log, or one of cudasmoke's own codes",
+     "cudasmoke explain train.log",
+     checks, {&o::code_or_text}, with<&Format::causes>, explain},
+    {"trace", job, "Run a command, and say whether it used a GPU and kept it busy",
+     "cudasmoke trace -- python train.py",
      {&o::expect}, {&o::traced}, with<&Format::trace>, trace},
-    {"nightly", "Check, measure, store the record and judge it against the past",
-     all, {&o::dir, &o::node, &o::node_cases, &o::textfile, &o::even_if_busy},
-     with<&Format::record>, nightly},
-    {"fabric", "Under srun, mpirun or torchrun: test the network between nodes",
+    {"bench", node, "Measure each GPU's speed, and compare it with what the card can do",
+     "cudasmoke bench --expect gpus=8",
+     all, {&o::cases, &o::list, &o::even_if_busy}, with<&Format::record>, bench},
+    {"burn", node, "Test each GPU's memory, then check every result under a long, full load",
+     "cudasmoke burn --duration 10m",
+     all, {&o::duration, &o::even_if_busy, &o::burn_dir, &o::node}, with<&Format::record>, burn},
+    {"fabric", node, "Test the network between nodes, under srun, mpirun or torchrun",
+     "srun --nodes 4 --ntasks-per-node 8 cudasmoke fabric --dir /shared/cudasmoke",
      {&o::device, &o::stages, &o::timeout, &o::prefix, &o::python, &o::expect},
      {&o::dir, &o::node, &o::even_if_busy}, with<&Format::record>, fabric},
-    {"accept", "Take a node's present speed and GPUs as its new baseline",
-     {&o::device}, {&o::dir, &o::node, &o::node_cases, &o::reason},
-     with<&Format::accepted>, accept},
-    {"report", "Compare the nodes and nights that `nightly` has stored",
+    {"nightly", node, "Check and measure, store the result, and compare it with earlier ones",
+     "cudasmoke nightly --dir /shared/cudasmoke",
+     all, {&o::dir, &o::node, &o::node_cases, &o::textfile, &o::even_if_busy},
+     with<&Format::record>, nightly},
+    {"report", results, "Compare the nodes and nights that `nightly` has stored",
+     "cudasmoke report /shared/cudasmoke --format html -o report.html",
      {&o::expect}, {&o::folder, &o::nights, &o::silence, &o::now},
      with<&Format::fleet>, report},
+    {"rebaseline", results, "Make a node's present speed and GPUs what later nights are compared with",
+     "cudasmoke rebaseline --dir /shared/cudasmoke --node gpu07 --reason 'capped to 500 W'",
+     {&o::device}, {&o::dir, &o::node, &o::node_cases, &o::reason},
+     with<&Format::accepted>, rebaseline, "accept"},
+    {"show", results, "Print and diagnose a result that was saved with --format json",
+     "cudasmoke show run.json",
+     {&o::expect}, {&o::record}, with<&Format::record>, show},
+    {"diff", results, "Show what differs between two saved results",
+     "cudasmoke diff good.json bad.json",
+     {&o::expect}, {&o::two_records}, with<&Format::diff>, diff},
   };
   // clang-format on
 }

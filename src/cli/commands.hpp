@@ -15,13 +15,19 @@ struct Reply {
   std::function<void(int status)> farewell = [](int) {};  ///< called once all is printed
 };
 
+/// Under which heading of the help a command stands.
+enum class Audience { install, job, node, results };
+
 struct Command {
   const char* name;
+  Audience audience;
   const char* summary;
+  const char* example;
   OptionList shared;  ///< which of `check_options` and --expect it takes
   OptionList own;
   bool (*prints_in)(const render::Format&);
   Result<Reply> (*run)(const Arguments&);
+  const char* former_name = "";
 };
 
 /// In the order of the help. The first is the default.

@@ -28,7 +28,7 @@ int run_program(std::span<const char* const> words) {
   const auto arguments = read_arguments(words);
   if (!arguments) return complain(arguments.error());
   const auto* const command = arguments->command;
-  const auto reply = command != nullptr ? command->run(*arguments) : Reply{arguments->line.help};
+  const auto reply = command != nullptr ? command->run(*arguments) : Reply{arguments->answer};
   if (!reply) return complain(reply.error());
 
   if (reply->silent_status) return *reply->silent_status;

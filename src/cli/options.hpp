@@ -14,11 +14,12 @@ namespace cudasmoke::cli::option {
 
 // Those of every command.
 inline constexpr Option format{.name = "--format",
-                               .value_name = "TEXT",
+                               .value_name = "FORMAT",
                                .help = "How to print the result",
                                .choices = render::format_names};
-inline constexpr Option output{"-o,--output", "FILE", "Write the result to a file"};
-inline constexpr Option verbose{"-v,--verbose", "", "Add the placement log, timings and notes",
+inline constexpr Option output{"-o,--output", "FILE",
+                               "Write the result to a file, in the format of --format"};
+inline constexpr Option verbose{"-v,--verbose", "", "Add details, timings and notes",
                                 Takes::nothing};
 
 inline constexpr Option config{"--config", "FILE", "Read more options from a file", Takes::options};
@@ -41,11 +42,11 @@ inline constexpr Option device{"--device", "LIST",
                                "GPUs by index or UUID, such as 0,2 (default: all)"};
 inline constexpr Option stages{
     .name = "--stages", .value_name = "LIST", .help = "", .made_help = [] {
-      return "Of " + join(default_stages(), ",") + "," + join(optional_stages(), ",") +
-             " and, with --python, the frameworks (default: all but " + listed(optional_stages()) +
-             ")";
+      return "Only these tests: " + join(default_stages(), ", ") +
+             ", or with --python a framework. " + listed(optional_stages()) +
+             " run only when named here";
     }};
-inline constexpr Option timeout{"--timeout", "SECONDS", "The longest that one stage may take",
+inline constexpr Option timeout{"--timeout", "SECONDS", "The longest that one test may take",
                                 Takes::number, "60"};
 constexpr Option target(const char* name, const char* value_name, const char* help, Takes takes) {
   return {.name = name, .value_name = value_name, .help = help, .takes = takes, .exclusive = true};
@@ -62,7 +63,7 @@ inline constexpr auto pid =
 
 // Those of single commands.
 inline constexpr Option shell{.name = "--shell",
-                              .value_name = "TEXT",
+                              .value_name = "SHELL",
                               .help = "The shell to write for",
                               .preset = "bash",
                               .choices = [] {

@@ -2,24 +2,26 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/spelling.hpp"
+
 namespace cudasmoke::cli {
 namespace {
 
 CLI::Option* bind_value(CLI::App& app, const Option& option, Value& value) {
-  const auto add = [&](auto& member) { return app.add_option(option.name, member, option.help); };
+  const auto add = [&](auto& member) { return app.add_option(option.name, member); };
   switch (option.takes) {
     case Takes::nothing:
-      return app.add_flag(option.name, value.given, option.help);
+      return app.add_flag(option.name, value.given);
     case Takes::text:
       break;
     case Takes::file:
-      return add(value.text)->check(CLI::ExistingFile.description(""));
+      return add(value.text)->check(CLI::ExistingFile);
     case Takes::folder:
-      return add(value.text)->check(CLI::ExistingDirectory.description(""));
+      return add(value.text)->check(CLI::ExistingDirectory);
     case Takes::number:
       return add(value.number);
     case Takes::count:
-      return add(value.count)->check(CLI::Range(option.least, option.most).description(""));
+      return add(value.count)->check(CLI::Range(option.least, option.most));
     case Takes::words:
       return option.most == 0 ? add(value.words)
                               : add(value.words)->expected(option.least, option.most);
@@ -28,22 +30,24 @@ CLI::Option* bind_value(CLI::App& app, const Option& option, Value& value) {
     case Takes::repeated:
       return add(value.words)->allow_extra_args(false);
     case Takes::options:
-      return app.set_config(option.name, "", option.help);
+      return app.set_config(option.name);
   }
   return add(value.text);
 }
 
 void declare(CLI::App& app, const Syntax& syntax, CommandLine& line) {
-  app.footer(syntax.footer);
   std::vector<CLI::Option*> exclusive;
   for (const auto* option : syntax.options) {
     auto& value = line.values[option];
     auto* const declared = bind_value(app, *option, value)->required(option->required);
-    if (option->made_help != nullptr) declared->description(option->made_help());
     if (option->takes == Takes::nothing) continue;
     if (*option->preset != '\0') declared->run_callback_for_default()->default_val(option->preset);
-    declared->type_name(option->value_name)->each([&value](const auto&) { value.given = true; });
-    if (option->choices != nullptr) declared->check(CLI::IsMember(option->choices()));
+    declared->each([&value](const auto&) { value.given = true; });
+    if (option->choices != nullptr) {
+      declared->check([choices = option->choices()](const std::string& text) {
+        return contains(choices, text) ? "" : text + " is not one of " + join(choices, ", ");
+      });
+    }
     if (option->fault_in != nullptr) declared->check(option->fault_in, "");
     if (!option->exclusive) continue;
     for (auto* other : exclusive) declared->excludes(other);
@@ -93,7 +97,7 @@ class OptionFile : public CLI::ConfigTOML {
     const auto section = join(item.parents, ".");
     const auto* const shared = option_named(program_.options, item.name);
     const auto knows = [&](const Syntax& it) {
-      return (section.empty() || section == it.name) &&
+      return (section.empty() || section == it.name || section == it.former_name) &&
              (shared != nullptr || option_named(it.options, item.name) != nullptr);
     };
     if (std::ranges::none_of(commands_, knows))
@@ -119,32 +123,66 @@ class OptionFile : public CLI::ConfigTOML {
   const std::vector<Syntax>& commands_;
 };
 
+/// What to say of the first word that nothing takes.
+Problem unknown_word(const std::string& word, const Syntax& program, const Syntax* named,
+                     const std::vector<Syntax>& commands) {
+  const auto see_help = "see " + trim(program.name + " " + (named ? named->name : "")) + " --help";
+  if (!word.starts_with('-')) {
+    if (named != nullptr) return {named->name + " does not take " + word + "; " + see_help};
+    Strings names{"help", "version"};
+    for (const auto& command : commands) names.push_back(command.name);
+    return {"there is no command " + word + suggestion(word, names, see_help)};
+  }
+  const auto flag = word.substr(0, word.find('='));
+  const auto& command = named != nullptr ? *named : commands.front();
+  auto options = program.options;
+  append(options, command.options);
+  Strings flags{"--help", "--version"};
+  for (const auto* option : options) {
+    if (*option->name == '-' && !contains(command.refused, option))
+      flags.push_back(split(option->name, ",").back());
+  }
+  return {command.name + " has no option " + flag + suggestion(flag, flags, see_help)};
+}
+
 }  // namespace
 
 Result<CommandLine> parse(const Syntax& program, const std::vector<Syntax>& commands,
                           std::span<const char* const> words) {
   CommandLine line;
-  CLI::App app(program.summary, program.name);
-  app.set_version_flag("--version", program.name + " " CUDASMOKE_VERSION);
+  CLI::App app("", program.name);
+  app.set_version_flag("--version", "");
   declare(app, program, line);
   const auto file = std::make_shared<OptionFile>(app, program, commands);
   app.config_formatter(file)->fallthrough()->require_subcommand(0, 1);
   for (const auto& command : commands) {
-    declare(*app.add_subcommand(command.name, command.summary), command, line);
+    auto* const declared = app.add_subcommand(command.name);
+    if (!command.former_name.empty()) declared->alias(command.former_name);
+    declare(*declared, command, line);
   }
+  std::string complaint;
   try {
     app.parse(static_cast<int>(words.size()), words.data());
-  } catch (const CLI::Success& request) {
-    std::ostringstream help;
-    app.exit(request, help);
-    return CommandLine{.help = help.str()};
+  } catch (const CLI::CallForVersion&) {
+    line.wants_version = true;
+  } catch (const CLI::Success&) {
+    line.wants_help = true;
   } catch (const CLI::ParseError& error) {
-    return Problem{std::string(error.what()) + " (see " + program.name + " --help)"};
+    complaint = error.what();
+  }
+  const auto* const named =
+      first_where(commands, [&](const Syntax& it) { return app.got_subcommand(it.name); });
+  if (named != nullptr) line.command = named - commands.data();
+  auto left = app.remaining(true);
+  std::erase(left, "--");
+  const bool lacks_command = line.wants_help && named == nullptr;
+  if (!left.empty() && (!complaint.empty() || lacks_command))
+    return unknown_word(left.front(), program, named, commands);
+  if (!complaint.empty()) {
+    return Problem{complaint + " (see " + trim(program.name + " " + (named ? named->name : "")) +
+                   " --help)"};
   }
   for (const auto& [option, more] : file->more) append(line.values[option].words, more);
-  for (std::size_t i = 0; i < commands.size(); ++i) {
-    if (app.got_subcommand(commands[i].name)) line.command = i;
-  }
   return line;
 }
 

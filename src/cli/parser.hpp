@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -60,18 +61,18 @@ struct Value {
   Strings words;
 };
 
-/// The program, or one of its commands, as the help tells of it.
+/// The program, or one of its commands.
 struct Syntax {
   std::string name;
-  std::string summary;
+  std::string former_name;  ///< which still works; may be empty
   OptionList options;
-  std::string footer;
   OptionList refused;  ///< of the program's: in a file of options they are for other commands
 };
 
 struct CommandLine {
-  std::string help;         ///< or the version; if it is asked for, nothing else is filled in
-  std::size_t command = 0;  ///< the first, if none is named
+  bool wants_help = false;  ///< then no value is filled in, nor for the version
+  bool wants_version = false;
+  std::optional<std::size_t> command;
   std::map<const Option*, Value> values;
 };
 

@@ -99,7 +99,8 @@ struct History {
   Past past;                 ///< before this run
   std::vector<LikeGpus> like_gpus;
   std::vector<UsualVersion> usual_versions;
-  Strings skipped;  ///< files that could not be read, each "path: reason"
+  Strings skipped;     ///< files that could not be read, each "path: reason"
+  std::string folder;  ///< of --dir, for advice
 };
 
 }  // namespace cudasmoke

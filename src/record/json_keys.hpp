@@ -161,7 +161,7 @@ KEYS(Past, KEY(runs), KEY(gpus), KEY(setup), KEY(changes))
 KEYS(LikeGpus, KEY(device), KEY(id), KEY(median), KEY(spread), KEY(count))
 KEYS(UsualVersion, KEY(what), KEY(value), KEY(nodes))
 KEYS(History, KEY(seal), KEY(selection), KEY(overlapped), KEY(past), KEY(like_gpus),
-     KEY(usual_versions), KEY(skipped), KEY(follows), KEY(shares_name))
+     KEY(usual_versions), KEY(skipped), KEY(follows), KEY(shares_name), KEY(folder))
 
 KEYS(NetworkPort, KEY(name), KEY(model), KEY(layer), KEY(state), KEY(physical), KEY(gigabits),
      KEY(errors))

@@ -34,19 +34,11 @@ void put_gpu_heading(TerminalText& out, const Record& record, const std::string&
   out.end_line();
 }
 
-std::string evidence_text(const Stage& stage) {
-  if (contains(framework_stages(), stage.name) || contains(job_stages(), stage.name))
-    return "by its own placement";
-  const auto by_events = [](const Operation& op) { return op.evidence == PlacementSource::events; };
-  if (first_where(stage.operations, by_events) != nullptr) return "by event timing";
-  return counted(stage.kernels.size(), "kernel");
-}
-
 void put_stage(TerminalText& out, const Record& record, const Stage& stage, std::size_t width) {
   out.put("  ").put(mark_of(stage.status), 6).put(fmt::format("{:<{}}", stage.name, width));
   if (stage.status == Status::passed) {
-    out.line("{:<18} {:<34} on {}, {}", subject_of(stage), outcome_of(stage),
-             gpu_label(record, stage.device), evidence_text(stage));
+    out.line("{:<18} {} on {}", subject_of(stage), outcome_of(stage),
+             gpu_label(record, stage.device));
   } else if (stage.status == Status::blocked) {
     // The failure itself stands just above.
     const auto subject = subject_of(stage);

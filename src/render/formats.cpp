@@ -30,16 +30,24 @@ constexpr std::array formats{
            .accepted = accepted_text,
            .cases = cases_text},
     Format{.name = "json",
+           .extensions = ".json",
            .record = record_json,
            .trace = record_json,
            .fleet = fleet_json,
            .diff = diff_json,
            .compat = compat_json,
            .causes = causes_json},
-    Format{.name = "junit", .record = junit},
-    Format{.name = "markdown", .record = markdown},
-    Format{.name = "prometheus", .record = record_prometheus, .fleet = fleet_prometheus},
-    Format{.name = "html", .record = record_html, .trace = record_html, .fleet = fleet_html},
+    Format{.name = "junit", .extensions = ".xml", .record = junit},
+    Format{.name = "markdown", .extensions = ".md", .record = markdown},
+    Format{.name = "prometheus",
+           .extensions = ".prom",
+           .record = record_prometheus,
+           .fleet = fleet_prometheus},
+    Format{.name = "html",
+           .extensions = ".html .htm",
+           .record = record_html,
+           .trace = record_html,
+           .fleet = fleet_html},
 };
 
 }  // namespace
@@ -53,6 +61,12 @@ Strings format_names() {
 const Format& format_named(std::string_view name) {
   const auto* found = first_where(formats, [&](const Format& one) { return one.name == name; });
   return found != nullptr ? *found : formats.front();
+}
+
+const Format* format_for_file(std::string_view path) {
+  const auto extension = lower(path.substr(std::min(path.rfind('.'), path.size())));
+  return first_where(
+      formats, [&](const Format& one) { return contains(split(one.extensions, " "), extension); });
 }
 
 }  // namespace cudasmoke::render

@@ -25,15 +25,15 @@ std::vector<HealthItem> health_items(const CardReport& report) {
   const auto& counters = report.counters;
   const auto as_word = [](auto value) { return word(value); };
   return {
-      {"ECC", counts_text(counters.ecc_corrected, counters.ecc_uncorrected)},
-      {"repairs",
+      {"memory errors", counts_text(counters.ecc_corrected, counters.ecc_uncorrected)},
+      {"memory repairs",
        counts_text(counters.rows_remapped_corrected, counters.rows_remapped_uncorrected) +
            counts_text(counters.pages_retired_corrected, counters.pages_retired_uncorrected)},
       {"reset state",
        if_read(report.recovery_action, [](int n) { return n == 0 ? "none needed" : "needed"; })},
       {"infoROM",
        if_read(report.inforom_corrupt, [](bool bad) { return bad ? "corrupt" : "sound"; })},
-      {"PCIe", report.link ? link_text(report.link) : ""},
+      {"PCIe link", report.link ? link_text(report.link) : ""},
       {"NVLink",
        report.nvlinks == 0 ? "" : fmt::format("{} of {} up", report.nvlinks_up, report.nvlinks)},
       {"lifetime ECC", counts_text(report.lifetime_ecc_corrected, report.lifetime_ecc_uncorrected)},
@@ -86,7 +86,8 @@ void put_health(TerminalText& out, const Record& record, const std::string& uuid
   }
   if (record.facts.kernel_log) read.emplace_back("kernel log");
   start(health_mark(record, uuid));
-  out.line("read: {}{}", read.empty() ? "nothing that this card gives" : join(read, ", "),
+  out.line("checked: {}{}",
+           read.empty() ? "nothing, as this card reports nothing" : join(read, ", "),
            record.facts.kernel_log ? "" : "; not read: kernel log");
   if (!out.verbose()) return;
   for (const auto& [name, value] : items)

@@ -50,6 +50,17 @@ void put_timeline(TerminalText& out, const Measurement& measurement, const Stage
   }
 }
 
+void put_repeats(TerminalText& out, const Record& record, const Metric& metric) {
+  if (!record.measurement) return;
+  for (const auto& repeat : record.measurement->repeats) {
+    if (repeat.id != metric.id || repeat.device != metric.device) continue;
+    Strings values;
+    for (const double value : repeat.values) values.push_back(quantity(value, metric.unit));
+    out.paragraph(std::string(29, ' '),
+                  "it was in doubt, so this is the median of " + listed(values));
+  }
+}
+
 void put_case(TerminalText& out, const Record& record, const Stage& outcome) {
   const auto* metric = metric_of(record, outcome);
   out.put("  ").put(case_mark(outcome, metric), 6).put(fmt::format("{:<21}", outcome.name));
@@ -62,17 +73,21 @@ void put_case(TerminalText& out, const Record& record, const Stage& outcome) {
     const auto row = benchmark_of(outcome.name);
     if (out.verbose() || row.burn > 0 || row.resource == Resource::node)
       out.line("{:29}{}", "", outcome.work);
+    put_repeats(out, record, *metric);
   }
   if (record.measurement) put_timeline(out, *record.measurement, outcome);
 }
 
-std::string health_text(const Health& health) {
-  if (!health.unreadable.empty()) return "no clock reasons or error counters: " + health.unreadable;
+std::string health_text(const Health& health, bool verbose) {
+  if (!health.unreadable.empty())
+    return "sensors and error counters not read: " + health.unreadable;
   Strings parts;
+  bool any = !health.xids.empty();
   const auto add = [&](const char* name, std::optional<std::uint64_t> ErrorCounters::*counter) {
     const auto& before = health.before.*counter;
     const auto& after = health.after.*counter;
     if (!before || !after) return;
+    any = any || *after != 0;
     parts.push_back(fmt::format("{} {}{}", name, *after,
                                 *after > *before ? fmt::format(" (+{})", *after - *before) : ""));
   };
@@ -82,7 +97,8 @@ std::string health_text(const Health& health) {
   add("after data loss", &ErrorCounters::rows_remapped_uncorrected);
   add("PCIe replays", &ErrorCounters::pcie_replays);
   if (health.xids_watched) parts.push_back(fmt::format("Xids {}", health.xids.size()));
-  return parts.empty() ? "this GPU keeps no error counters" : join(parts, ", ");
+  if (parts.empty()) return "this GPU keeps no error counters";
+  return any || verbose ? "error counters: " + join(parts, ", ") : "the GPU has counted no errors";
 }
 
 }  // namespace
@@ -124,6 +140,9 @@ Strings metric_cells(const Record& record, const Stage& outcome, const Metric& m
 void put_measurement(TerminalText& out, const Record& record, const std::string& uuid) {
   Strings blocked;
   std::map<std::string, Strings> cut_short;
+  if (first_where(record.metrics, [&](const Metric& it) { return it.device == uuid; }))
+    out.line("{:8}{:<21}{:>13}  {:<21}{:>9}  {}", "", "benchmark", "result", "of its peak", "noise",
+             "state meanwhile");
   for (const auto& outcome : measured_cases(record, uuid)) {
     if (outcome.status == Status::blocked && !out.verbose()) {
       blocked.push_back(outcome.name);
@@ -142,20 +161,22 @@ void put_measurement(TerminalText& out, const Record& record, const std::string&
   for (const auto& [reason, ids] : cut_short) put_many(Status::skipped, ids, "not run: " + reason);
   if (!record.measurement) return;
   for (const auto& health : record.measurement->health) {
-    if (health.device == uuid) out.paragraph("        ", health_text(health));
+    if (health.device == uuid) out.paragraph("        ", health_text(health, out.verbose()));
   }
 }
 
 std::string measurement_verdict_reason(const Record& record) {
   const auto cases = measured_cases(record);
   const auto passed = std::ranges::count(cases, Status::passed, &Stage::status);
-  const auto errors = std::ranges::count_if(record.findings, is_error);
   const auto gpus = record.devices().size();
   const auto measured =
       fmt::format("{}{} of {} cases measured",
                   record.interrupted ? "stopped by a signal with " : "", passed, cases.size());
-  if (errors != 0) return counted(errors, "error") + ", " + measured;
-  if (record.verdict == Verdict::passed) return measured + " on " + counted(gpus, "GPU");
+  if (record.verdict == Verdict::failed) return measured;
+  if (record.verdict == Verdict::passed) {
+    return measured + " on " + counted(gpus, "GPU") +
+           (passed == std::ssize(cases) ? "" : "; the rest were skipped");
+  }
   const bool busy = std::ranges::count(record.findings, Code::gpu_busy, &Finding::code) != 0;
   return busy && !record.interrupted ? "a GPU is in use" : measured;
 }

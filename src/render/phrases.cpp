@@ -2,10 +2,55 @@
 
 #include <fmt/format.h>
 
+#include "catalog/frameworks.hpp"
 #include "record/framework_record.hpp"
 #include "render/metrics.hpp"
 
 namespace cudasmoke::render {
+namespace {
+
+std::string stages_done(const Record& record) {
+  if (record.stages.empty()) return "nothing was tested";
+  Strings names;
+  Strings failed;
+  Strings open;
+  for (const auto& stage : record.stages) {
+    add_once(names, stage.name);
+    if (stage.status != Status::passed) add_once(stage.failure ? failed : open, stage.name);
+  }
+  const auto gpus = counted(record.devices().size(), "GPU");
+  if (record.verdict == Verdict::passed) {
+    const auto left = stages_not_run(record);
+    return fmt::format("{} on {}{}", listed(names), gpus,
+                       left.empty() ? "" : "; not run: " + listed(left));
+  }
+  std::erase_if(open, [&](const std::string& name) { return contains(failed, name); });
+  Strings parts;
+  if (!failed.empty()) parts.push_back(listed(failed) + " did not pass");
+  if (!open.empty()) parts.push_back(listed(open) + " could not be tested");
+  if (!parts.empty()) return join(parts, ", and ");
+  return fmt::format("{} still ran correctly on {}", listed(names), gpus);
+}
+
+std::string what_was_done(const Record& record) {
+  if (record.measurement) return measurement_verdict_reason(record);
+  if (record.trace) {
+    std::uint64_t count = 0;
+    for (const auto& total : record.trace->devices) count += total.count;
+    return count == 0
+               ? "no kernel of " + record.trace->program + " was seen on a GPU"
+               : fmt::format("{} ran {} on {}", record.trace->program, counted(count, "kernel"),
+                             counted(record.trace->devices.size(), "GPU"));
+  }
+  if (record.verdict == Verdict::inconclusive && record.facts.workplace.or_empty().ended)
+    return "the process ended during the check";
+  if (!record.fabric) return stages_done(record);
+  return fmt::format("{}{} on {}", record.interrupted ? "stopped by a signal, " : "",
+                     counted(record.fabric->ranks.size(), "rank"),
+                     counted(nodes_of(record.fabric->ranks).size(), "node"));
+}
+
+}  // namespace
 
 std::string duration_text(std::uint64_t nanoseconds) {
   const auto time = static_cast<double>(nanoseconds);
@@ -49,17 +94,17 @@ std::string subject_of(const Stage& stage) {
 
 std::string outcome_of(const Stage& stage) {
   if (stage.status != Status::passed) return stage.reason;
-  double error = 0;
-  bool exact = true;
-  for (const auto& operation : stage.operations) {
-    error = std::max(error, operation.max_error);
-    exact = exact && operation.tolerance == 0;
-  }
-  return exact ? stage.work : fmt::format("{}, error {:.0e}", stage.work, error);
+  const auto name = stage.name.substr(0, stage.name.find(':'));
+  if (const auto id = from_word<StageId>(name)) return std::string(row_of(*id).proved);
+  const auto* const framework = framework_row(name);
+  if (framework == nullptr) return stage.work;
+  return framework->convolves ? "added, multiplied and convolved correctly"
+                              : "added and multiplied correctly";
 }
 
 Strings stage_details(const Stage& stage) {
   Strings details;
+  if (!stage.operations.empty()) details.push_back("work: " + stage.work);
   for (const auto& operation : stage.operations) {
     details.push_back(fmt::format("{} ran on {} in {}", operation.name, operation.placement,
                                   duration_text(operation.duration_ns)));
@@ -74,8 +119,9 @@ Strings stage_details(const Stage& stage) {
           fmt::format("  kernel: {}  {}", duration_text(kernel.duration_ns), kernel.name));
     }
     if (operation.tolerance > 0) {
-      details.push_back(fmt::format("  {} elements, error at most {:.1e}, tolerance {:.1e}",
-                                    operation.elements, operation.max_error, operation.tolerance));
+      details.push_back(
+          fmt::format("  {} values differ from the CPU's by at most {:.1e}; {:.1e} is allowed",
+                      operation.elements, operation.max_error, operation.tolerance));
     }
   }
   for (const auto& library : stage.libraries) {
@@ -105,41 +151,8 @@ Strings finding_details(const Finding& finding) {
 }
 
 std::string verdict_reason(const Record& record) {
-  if (record.measurement) return measurement_verdict_reason(record);
-  if (record.trace) {
-    std::uint64_t count = 0;
-    for (const auto& total : record.trace->devices) count += total.count;
-    return count == 0
-               ? "no kernel of " + record.trace->program + " was seen on a GPU"
-               : fmt::format("{} ran {} on {}", record.trace->program, counted(count, "kernel"),
-                             counted(record.trace->devices.size(), "GPU"));
-  }
-  if (record.verdict == Verdict::inconclusive && record.facts.workplace.or_empty().ended)
-    return "the process ended during the check";
-  if (record.fabric) {
-    const auto errors = std::ranges::count_if(record.findings, is_error);
-    return fmt::format("{}{} on {}",
-                       errors != 0          ? counted(errors, "error") + ", "
-                       : record.interrupted ? "stopped by a signal, "
-                                            : "",
-                       counted(record.fabric->ranks.size(), "rank"),
-                       counted(nodes_of(record.fabric->ranks).size(), "node"));
-  }
-  Strings names;
-  std::size_t passed = 0;
-  for (const auto& stage : record.stages) {
-    add_once(names, stage.name);
-    if (stage.status == Status::passed) ++passed;
-  }
-  if (record.stages.empty()) return "nothing was tested";
-  if (record.verdict == Verdict::passed) {
-    const auto left = stages_not_run(record);
-    return fmt::format("{} on {}{}", listed(names), counted(record.devices().size(), "GPU"),
-                       left.empty() ? "" : "; not run: " + listed(left));
-  }
   const auto errors = std::ranges::count_if(record.findings, is_error);
-  return fmt::format("{}{} of {} passed", errors == 0 ? "" : counted(errors, "error") + ", ",
-                     passed, counted(record.stages.size(), "stage"));
+  return (errors == 0 ? "" : counted(errors, "error") + "; ") + what_was_done(record);
 }
 
 }  // namespace cudasmoke::render

@@ -2,19 +2,55 @@
 
 #include <cctype>
 
+#include "catalog/findings.hpp"
+
 namespace cudasmoke::render {
 namespace {
 
-bool in_word(const std::string& text, std::size_t at) {
+bool in_word(std::string_view text, std::size_t at) {
   return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
 }
 
 /// Whole words only: a user named "al" must not eat into "install".
-std::string replace_word(std::string text, const std::string& name, const std::string& stand_in) {
-  if (name.empty()) return text;
-  for (auto at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
-    if (in_word(text, at - 1) || in_word(text, at + name.size())) continue;
+std::size_t find_word(std::string_view text, const std::string& name, std::size_t from = 0) {
+  auto at = text.find(name, from);
+  while (at != std::string::npos && (in_word(text, at - 1) || in_word(text, at + name.size())))
+    at = text.find(name, at + 1);
+  return at;
+}
+
+/// Such as "ubuntu" or "nvidia": the system goes by it, or our own pages use it.
+bool is_ordinary(const System& system, const std::string& name) {
+  const auto uses_it = [&](std::string_view text) {
+    return find_word(text, name) != std::string::npos;
+  };
+  return uses_it(system.distribution + " " + system.distribution_like) ||
+         std::ranges::any_of(catalogue(), uses_it, &Explanation::text);
+}
+
+/// Whether the word between these two stands for a person or a machine, however ordinary it is.
+bool is_in_a_names_place(std::string_view before, std::string_view after) {
+  if (before.ends_with("user ") || before.ends_with('@') || after.starts_with('@')) return true;
+  if (before.ends_with(") of ") && after.starts_with(", in ")) return true;
+  const auto path = before.substr(before.find_last_of(" :='\"(") + 1);
+  const auto is_in = [&](const char* folder) { return path.starts_with(folder); };
+  constexpr std::array system_folders{"/usr/", "/opt/", "/lib",  "/etc/", "/proc/",
+                                      "/sys/", "/dev/", "/run/", "/var/"};
+  // /scratch/NAME, but not a package's folder.
+  return path.size() > 1 && path.starts_with('/') && path.ends_with('/') &&
+         after.find_first_of("-_.") != 0 && std::ranges::none_of(system_folders, is_in) &&
+         !mentions(path, "-packages/");
+}
+
+std::string replace_word(std::string text, const std::string& name, const std::string& stand_in,
+                         const System* unless_ordinary_on = nullptr) {
+  if (name.empty() || !mentions(text, name)) return text;
+  const bool ordinary = unless_ordinary_on != nullptr && is_ordinary(*unless_ordinary_on, name);
+  for (auto at = find_word(text, name); at != std::string::npos;
+       at = find_word(text, name, at + 1)) {
+    const std::string_view all = text;
     if (at > 0 && text[at - 1] == '<') continue;  // A stand-in that is there already.
+    if (ordinary && !is_in_a_names_place(all.substr(0, at), all.substr(at + name.size()))) continue;
     text.replace(at, name.size(), stand_in);
     at += stand_in.size() - 1;
   }
@@ -32,12 +68,12 @@ std::string redact(const Record& record, std::string text) {
       text.replace(start, text.find_first_of("/ :'\"),\n", start) - start, "<user>");
     }
   }
-  text = replace_word(text, record.host, "<host>");
-  text = replace_word(text, record.host.substr(0, record.host.find('.')), "<host>");
+  text = replace_word(text, record.host, "<host>", &system);
+  text = replace_word(text, record.host.substr(0, record.host.find('.')), "<host>", &system);
   if (record.fabric) {
     int number = 0;
     for (const auto& node : nodes_of(record.fabric->ranks))
-      text = replace_word(text, node.name, "<node" + std::to_string(number++) + ">");
+      text = replace_word(text, node.name, "<node" + std::to_string(number++) + ">", &system);
   }
   const auto& workplace = record.facts.workplace.or_empty();
   Strings users{system.user, workplace.user};
@@ -51,7 +87,7 @@ std::string redact(const Record& record, std::string text) {
   }
   for (const auto& user : users) {
     // "root" names no one, and the advice needs the word.
-    if (user != "root") text = replace_word(text, user, "<user>");
+    if (user != "root") text = replace_word(text, user, "<user>", &system);
   }
   return text;
 }

@@ -15,7 +15,7 @@ std::string stored_text(const fleet::Night& night, const Style& style) {
     int like_gpus = 0;
     for (const auto& like : history->like_gpus) like_gpus = std::max(like_gpus, like.count);
     out.line("compared with {}{}", counted(history->past.runs, "earlier run"),
-             like_gpus == 0 ? "" : fmt::format(", and among {} like GPUs", like_gpus));
+             like_gpus == 0 ? "" : fmt::format(", and among {} GPUs of the same model", like_gpus));
   }
   out.line("stored as {}", *night.path);
   return out.text();
@@ -24,7 +24,8 @@ std::string stored_text(const fleet::Night& night, const Style& style) {
 std::string accepted_text(const fleet::Accepted& accepted, const Style& style) {
   const auto& acceptance = accepted.acceptance;
   TerminalText out(style);
-  out.line("Accepted {} as it was at {}", acceptance.node, time_text(acceptance.run_time));
+  out.line("The baseline of {} is now its run of {}", acceptance.node,
+           time_text(acceptance.run_time));
   if (!acceptance.devices.empty()) out.line("  only {}", listed(acceptance.devices));
   if (!acceptance.metrics.empty()) out.line("  only {}", listed(acceptance.metrics));
   for (const auto& entry : accepted.settled)
@@ -34,7 +35,8 @@ std::string accepted_text(const fleet::Accepted& accepted, const Style& style) {
   } else if (!accepted.standing.empty()) {
     for (const auto& entry : accepted.standing)
       out.line("  does not end {}: {}", word(entry.finding.code), entry.finding.summary);
-    out.line("  A failure cannot be accepted. It stands until a run repeats its test and passes.");
+    out.line(
+        "  A new baseline ends no failure. That stands until a run repeats its test and passes.");
   }
   return out.text();
 }

@@ -3,6 +3,24 @@
 #include <array>
 
 namespace cudasmoke::render {
+namespace {
+
+/// The words, but a command in backquotes stays whole, so that it can be copied.
+Strings unbroken_parts(std::string_view words) {
+  const auto is_open = [](std::string_view text) { return std::ranges::count(text, '`') % 2 != 0; };
+  const bool are_paired = !is_open(words);
+  Strings parts;
+  for (const auto& next : split(words, " ", EmptyParts::keep)) {
+    if (are_paired && !parts.empty() && is_open(parts.back())) {
+      parts.back() += " " + next;
+    } else {
+      parts.push_back(next);
+    }
+  }
+  return parts;
+}
+
+}  // namespace
 
 TerminalText& TerminalText::put(std::string_view words, Tone tone) {
   constexpr std::array codes{"", "1", "32", "1;31", "1;33"};
@@ -34,7 +52,7 @@ void TerminalText::heading(std::string_view title) {
 void TerminalText::paragraph(const std::string& label, std::string_view words) {
   constexpr std::size_t width = 100;
   auto row = label;
-  for (const auto& next : split(words, " ", EmptyParts::keep)) {
+  for (const auto& next : unbroken_parts(words)) {
     if (row.size() > label.size() && row.size() + next.size() > width) {
       put(row).end_line();
       row.assign(label.size(), ' ');

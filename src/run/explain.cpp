@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/shell.hpp"
+#include "base/spelling.hpp"
 #include "os/file.hpp"
 
 namespace cudasmoke::run {
@@ -30,7 +31,7 @@ bool looks_like_code(const std::string& text) {
          text.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos;
 }
 
-/// Also a link that leads nowhere.
+/// Also a link that is a broken link.
 bool is_there(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
@@ -105,11 +106,18 @@ Result<rules::PossibleCauses> explain(Options options, const Strings& words) {
                                  .by_code = true};
   }
   causes.reading = rules::read_log(*text);
-  if (causes.reading.suspects.empty()) {
+  const auto& suspects = causes.reading.suspects;
+  if (looks_like_code(brief)) {
+    Strings codes;
+    for (const auto& entry : catalogue()) codes.push_back(word(entry.code));
+    if (suspects.empty() || (suspects.front().is_guess() && !likely_meant(brief, codes).empty())) {
+      return Problem{"no finding has the code " + brief +
+                     suggestion(brief, codes, "`cudasmoke explain` lists them")};
+    }
+  }
+  if (suspects.empty()) {
     if (causes.reading.harmless.empty()) causes.verdict = Verdict::inconclusive;
-    if (!looks_like_code(brief)) return causes;
-    return Problem{
-        fmt::format("no finding has the code {}; `cudasmoke explain` lists them", brief)};
+    return causes;
   }
   if (causes.reading.suspects.front().is_guess()) causes.verdict = Verdict::inconclusive;
   auto record = check_for(causes.reading, std::move(options));

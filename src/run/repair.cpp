@@ -35,7 +35,7 @@ Result<Repair> repair_shell(Options options, Shell shell) {
   }
   if (repair.verdict == Verdict::passed) return repair;
   repair.unmended = {errors.empty() ? "the check is inconclusive; run cudasmoke to see why"
-                                    : "no change to this shell mends " + listed(words(errors)) +
+                                    : "no change to this shell fixes " + listed(words(errors)) +
                                           "; run cudasmoke for the fix"};
   return repair;
 }

@@ -17,7 +17,42 @@ Run bare(Strings arguments, const std::string& input = "") {
   return run_program(arguments, {}, input);
 }
 
+TEST(Interface, AMisspeltWordGetsASuggestion) {
+  for (const auto& [words, meant] :
+       std::map<Strings, std::string>{{{"bnech"}, "bench"},
+                                      {{"benchmark"}, "bench"},
+                                      {{"help", "nightyl"}, "nightly"},
+                                      {{"bench", "gemm.bf61"}, "gemm.bf16"},
+                                      {{"bench", "memroy"}, "memory"},
+                                      {{"burn", "--durration=5"}, "--duration"},
+                                      {{"explain", "library-mising"}, "library-missing"}}) {
+    const auto done = bare(words);
+    EXPECT_EQ(done.status, 2);
+    EXPECT_THAT(done.err, HasSubstr("did you mean " + meant + "?"));
+  }
+  EXPECT_THAT(bare({"xyzzy"}).err, HasSubstr("there is no command xyzzy; see cudasmoke --help"));
+}
+
+TEST(Interface, AFileOfAnotherFormatIsNamedWhenWrittenAndWhenRead) {
+  const FakeInstall install;
+  const auto path = install.home + "/run.json";
+  EXPECT_THAT(install.run({"-o", path}).err, HasSubstr("add --format json"));
+  EXPECT_THAT(install.run({"show", path}).err, HasSubstr("holds plain text from cudasmoke"));
+  for (const auto& [format, name] : Environment{{"html", "HTML"},
+                                                {"junit", "JUnit"},
+                                                {"markdown", "Markdown"},
+                                                {"prometheus", "Prometheus"}}) {
+    EXPECT_EQ(install.run({"-o", path, "--format", format}).err, "");
+    EXPECT_THAT(install.run({"show", path}).err, HasSubstr(name));
+  }
+}
+
 TEST(Interface, HelpAndVersion) {
+  EXPECT_EQ(bare({"help"}).out, bare({"--help"}).out);
+  EXPECT_EQ(bare({"version"}).out, bare({"--version"}).out);
+  EXPECT_EQ(bare({"help", "accept"}).out, bare({"rebaseline", "--help"}).out);
+  EXPECT_THAT(bare({"bench", "--help"}).out,
+              testing::AllOf(HasSubstr("--list"), HasSubstr("--device"), HasSubstr("--format")));
   EXPECT_THAT(bare({"--help"}).out, HasSubstr("Exit status: 0 passed"));
   EXPECT_EQ(bare({"show", "--help"}).status, 0);
   EXPECT_THAT(bare({"--version"}).out, testing::MatchesRegex("cudasmoke [0-9.]+\n"));

@@ -9,6 +9,7 @@
 // These entries of FAKE_FAULTS set the card's state, for all GPUs or @ one:
 //
 //   speed=PERCENT   of the rated clocks, and so of every rate
+//   dip=PERCENT     the same, but only in the first process that does any work
 //   reasons=BITS    NVML's clock reasons
 //   width=LANES     of the PCIe link under load (16)
 //   others=COUNT    idle CUDA processes that NVML lists besides ours, each with 1 GiB
@@ -42,7 +43,7 @@ inline std::string card_name() {
   return !own.empty() ? own : chosen != nullptr ? chosen : "Fake GPU";
 }
 
-inline double speed() { return setting("speed", 100) / 100.0; }
+double speed();
 
 /// The GPU's clock, in seconds. Each thread has its own, as if its stream had the GPU to itself.
 double& gpu_time();

@@ -36,7 +36,7 @@ std::uint16_t to_half(float value) {
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
-int cublasLtCreate(void**) { return 0; }
+int cublasLtCreate(void**) { return fake::enter(__func__); }
 int cublasLtDestroy(void*) { return 0; }
 int cublasLtMatmulDescCreate(void**, int, int) { return 0; }
 int cublasLtMatmulDescDestroy(void*) { return 0; }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -45,6 +46,13 @@ double& gpu_time() {
   thread_local double seconds = 1;
   if (!busy_since) busy_since = {Clock::now(), seconds};
   return seconds;
+}
+
+double speed() {
+  static const bool dips =
+      !fault("dip").empty() &&
+      mkdir((std::getenv("FAKE_LOG") + std::string(".dip")).c_str(), 0700) == 0;
+  return setting(dips ? "dip" : "speed", 100) / 100.0;
 }
 
 void catch_up() {

@@ -1,5 +1,6 @@
 // libnccl.so.2.
 #include <algorithm>
+#include <cstdio>
 #include <utility>
 #include <vector>
 
@@ -16,7 +17,13 @@ std::vector<float*> receivers;
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
-int ncclCommInitAll(void**, int, const int*) { return fake::enter(__func__); }
+int ncclCommInitAll(void**, int, const int*) {
+  if (std::getenv("NCCL_SOCKET_IFNAME") == nullptr) return fake::enter(__func__);
+  if (std::getenv("NCCL_DEBUG") != nullptr)
+    std::puts("NCCL WARN Bootstrap : no socket interface found");
+  return 3;
+}
+
 int ncclCommAbort(void*) { return 0; }
 int ncclCommGetAsyncError(void*, int*) { return 0; }
 int ncclGetUniqueId(fake::World::Id* id) { return fake::World::make_id(*id); }

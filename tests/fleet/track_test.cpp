@@ -4,6 +4,7 @@
 #include "bench/noise.hpp"
 #include "fleet/peers.hpp"
 #include "fleet/scratch.hpp"
+#include "rules/history/setting_advice.hpp"
 
 namespace cudasmoke::test {
 namespace {
@@ -24,6 +25,40 @@ TEST(Detection, MeetsItsTargetsWithTheMeasuredNoise) {
   EXPECT_LE(rates.false_alarms, 1);
   EXPECT_EQ(rates.caught.size(), 11U);
   for (const auto& figure : rates.caught) EXPECT_GE(figure.share, 0.99) << figure.id;
+}
+
+TEST(Detection, MeetsThemAfterThreeNightsOfHeavyTails) {
+  const auto rates =
+      simulation::measure_rates(8000, 3, simulation::Noise(3, simulation::Tails::heavy));
+  EXPECT_LE(rates.false_alarms, 1);
+  for (const auto& figure : rates.caught) EXPECT_GE(figure.share, 0.99) << figure.id;
+}
+
+TEST(Track, OnlyAFigureNearOrPastItsLimitIsMeasuredAgain) {
+  Watched gemm;
+  EXPECT_FALSE(fleet::is_in_doubt(gemm.track, {0.5}));
+  gemm.see(1, 20);
+  const auto doubts = [&](const std::vector<double>& tonight) {
+    return fleet::is_in_doubt(gemm.track, tonight);
+  };
+  EXPECT_FALSE(doubts({0.99}));
+  EXPECT_TRUE(doubts({0.9}));
+  EXPECT_TRUE(doubts({0.9, 1}));
+  EXPECT_FALSE(doubts({0.9, 1, 1}));
+  EXPECT_FALSE(doubts({0.9, 0.9, 0.9}));
+  EXPECT_TRUE(doubts(std::vector(5, 0.97)));
+  EXPECT_FALSE(doubts(std::vector(7, 0.97)));
+}
+
+TEST(Regression, ItsAdviceFitsWhatChanged) {
+  const auto after = [](const Difference& change) { return rules::advice_after({change}); };
+  EXPECT_THAT(after({"link", "", "PCIe 5 x16", "PCIe 5 x8"}),
+              testing::HasSubstr("reseat the card"));
+  EXPECT_THAT(after({"NVIDIA_TF32_OVERRIDE", "", "unset", "0"}),
+              testing::StartsWith("Unset NVIDIA"));
+  EXPECT_THAT(after({"LD_PRELOAD", "", "a.so", "b.so"}), testing::HasSubstr("to a.so again"));
+  EXPECT_THAT(after({"driver", "", "570.1", "580.2"}), testing::HasSubstr("Try driver 570.1"));
+  EXPECT_EQ(after({"cudasmoke", "", "0.2.0", "0.3.0"}), rules::advice_after({}));
 }
 
 TEST(Detection, AYoungHistoryRaisesNoMoreAlarms) {

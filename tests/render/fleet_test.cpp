@@ -55,7 +55,7 @@ void slow_down(Fleet& fleet, std::size_t index, const std::string& what) {
   node.changes = {{what, "", "old", "new", second_night}};
   fleet.attention.push_back({{.code = Code::performance_regression,
                               .summary = "slow",
-                              .fix = {"Accept it.", {"cudasmoke accept --node " + node.name}},
+                              .fix = {"Accept it.", {"cudasmoke rebaseline --node " + node.name}},
                               .devices = {node.gpus[0].uuid}},
                              {node.name},
                              second_night,
@@ -183,7 +183,7 @@ TEST(FleetJson, GivesEachFindingItsHostTimeAndChanges) {
   ASSERT_EQ(findings.size(), 4U);
   EXPECT_EQ(findings[0]["since"], "2026-12-26T00:00:00Z");
   EXPECT_EQ(findings[0]["changes"][0]["after"], "new");
-  EXPECT_EQ(findings[0]["fix"]["commands"][0], "cudasmoke accept --node n001");
+  EXPECT_EQ(findings[0]["fix"]["commands"][0], "cudasmoke rebaseline --node n001");
   EXPECT_EQ(findings[2]["host"], "n003");
   EXPECT_TRUE(findings[3]["host"].is_null());
   EXPECT_EQ(report["nodes"][0]["gpus"][0]["metrics"][0]["values"], json::parse("[null, 75]"));

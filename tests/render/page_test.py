@@ -146,7 +146,7 @@ class PageTest(unittest.TestCase):
     def test_a_link_opens_a_node_and_close_closes_it(self) -> None:
         page = self.visit(self.small, "#node=gpu009", color_scheme="dark")
         expect(page.locator("dialog .finding")).to_contain_text("node-silent")
-        accept = f"cudasmoke accept --dir {self.work}/small --node gpu009"
+        accept = f"cudasmoke rebaseline --dir {self.work}/small --node gpu009"
         expect(page.locator("dialog kbd").last).to_have_text(accept)
         page.get_by_role("button", name="Close").click()
         expect(page.locator("dialog")).to_be_hidden()

@@ -69,6 +69,19 @@ TEST(Formats, MarkdownNamesNoOneAndKeepsTextAsText) {
   EXPECT_THAT(text, HasSubstr("````text\n"));
 }
 
+TEST(Formats, RedactionLeavesAnOrdinaryWordThatIsAlsoAName) {
+  const std::string ordinary =
+      "ubuntu 22.04, nvidia-smi, ubuntu-drivers, the module nvidia, /usr/local/nvidia/lib64, "
+      "/dev/nvidia-uvm, ~/env/lib/python3/site-packages/nvidia/cudnn, nvidia.com/gpu";
+  for (const std::string name : {"ubuntu", "nvidia"}) {
+    Record record{.host = name};
+    record.facts.system = System{.distribution = "ubuntu", .user = name, .home = "/home/" + name};
+    EXPECT_EQ(redact(record, ordinary), ordinary);
+    EXPECT_THAT(redact(record, replace_all("/home/N/x /scratch/N of user N, N@N", "N", name)),
+                Not(HasSubstr(name)));
+  }
+}
+
 TEST(Formats, RedactionTakesWholeNames) {
   EXPECT_EQ(redact(failed_record(), "al@node7.lab.example, /nfs/alice, node70, al_env"),
             "<user>@<host>, /nfs/alice, node70, <user>_env");

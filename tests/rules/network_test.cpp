@@ -97,7 +97,7 @@ TEST(FabricRules, ALonePairOverTcpSaysThatItsRateIsNotJudged) {
 TEST(FabricRules, OneSlowPairBlamesNeitherEnd) {
   auto record = cluster(4, 1);
   record.fabric->ranks[0].work.exchanges[0].rate = 1e9;
-  EXPECT_EQ(summaries(record), Strings{"warning: 1 pair of sound ranks is slow"});
+  EXPECT_EQ(summaries(record), Strings{"warning: 1 pair of otherwise healthy ranks is slow"});
 }
 
 TEST(FabricRules, TheTransportIsHeldAgainstThePorts) {

@@ -116,13 +116,12 @@ TEST(Bench, AfterACrashAFreshWorkerTakesTheRest) {
   EXPECT_EQ(case_of(record, "fma.fp32").status, Status::passed);
 }
 
-TEST(Bench, AHangBlocksTheRestOfThatGpuOnly) {
-  const auto record = FakeCard("cuMemcpyHtoDAsync_v2=hang@0", 2)
-                          .check({"bench", "link.h2d", "fma.fp32", "--timeout", "3"});
-  EXPECT_EQ(record.verdict, Verdict::failed);
-  EXPECT_EQ(case_of(record, "link.h2d").status, Status::timed_out);
-  EXPECT_EQ(case_of(record, "fma.fp32").status, Status::blocked);
-  EXPECT_EQ(case_of(record, "fma.fp32", 1).status, Status::passed);
+TEST(Bench, AWrongInterfaceIsNamedAndNoLibraryIsBlamed) {
+  FakeCard card;
+  card.environment["NCCL_SOCKET_IFNAME"] = "ib7";
+  const auto finding = finding_of(card.check({"bench", "nccl"}), "nccl-network");
+  EXPECT_THAT(evidence_lines(finding), testing::Contains("variable: NCCL_SOCKET_IFNAME=ib7"));
+  EXPECT_THAT(finding.fix.text, HasSubstr("an interface that is up"));
 }
 
 TEST(Bench, ABrokenLibraryBlocksOnlyItsCases) {

@@ -9,7 +9,10 @@ import records
 import views
 from transcript import Transcript, case
 
-COMMANDS = "check devices libs env explain show bench burn diff compat trace nightly accept report"
+COMMANDS = (
+    "check devices libs env explain show bench burn diff compat trace nightly fabric rebaseline"
+    " report"
+)
 FRAMEWORKS = {
     "tensorflow": ("1.0", "1.8", "1.15", "2.4", "2.15", "2.20"),
     "torch": ("1.7", "1.13", "2.5.1+cu121", "2.11", "2.16"),

@@ -6,7 +6,7 @@ const VERDICTS = { p: "passed", f: "failed", i: "inconclusive" };
 
 function readingText({ series, peers, change, kind }) {
   const { gpu, metric } = series;
-  const against = `${percentText(change)}% from ${peers ? "like GPUs" : "baseline"}`;
+  const against = `${percentText(change)}% from ${peers ? "others of its model" : "baseline"}`;
   return [
     `GPU ${gpu.index}: ${quantityText(series.latest, metric.unit)}`,
     !Number.isNaN(change) && against,

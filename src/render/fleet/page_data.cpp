@@ -92,7 +92,7 @@ Json events_of(const fleet::Node& node) {
         {change.time, printable(fleet::difference_text(change)), printable(change.device)}));
   }
   for (const auto& one : node.acceptances) {
-    const auto text = fmt::format("{}{}{}", one.retires_node ? "retired" : "accepted",
+    const auto text = fmt::format("{}{}{}", one.retires_node ? "retired" : "new baseline",
                                   one.user.empty() ? "" : " by " + one.user,
                                   one.reason.empty() ? "" : ": " + one.reason);
     events.push_back(Json::array({one.time, printable(text), ""}));

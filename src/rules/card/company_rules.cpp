@@ -30,8 +30,7 @@ void add_interference(Finding& finding, const Card& card) {
         {"processes", fmt::format("NVML counts {} besides ours", processes)});
   if (taken > 0) {
     finding.evidence.push_back(
-        {"time",
-         fmt::format("our kernel was set aside for up to {:.0f}% of the time", 100 * taken)});
+        {"time", fmt::format("the test had to wait for up to {:.0f}% of the time", 100 * taken)});
   }
 }
 
@@ -80,7 +79,7 @@ void judge_company(const Card& card, Findings& findings) {
                          ? "another program has CUDA work on {}, so its memory was not tested"
                      : card.figures.empty() && card.timeline.empty()
                          ? "another job is using {}, so it was left alone"
-                         : "another job began to use {}, so the load gave way"),
+                         : "another job began to use {}, so the test stopped"),
         card.label());
     busy.fix.text += " --even-if-busy loads it all the same, which can slow or end that job.";
   }

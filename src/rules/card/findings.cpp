@@ -59,7 +59,7 @@ bool judge_cards(Record& record) {
   rate_figures(record.facts.system.or_empty(), cards);
   Findings findings;
   for (const auto& card : cards) {
-    judge_outcomes(cards, card, findings);
+    judge_outcomes(cards, card, record.facts.environment.or_empty(), findings);
     judge_company(card, findings);
     judge_memory(record, card, findings);
     if (!card.was_disturbed()) judge_speed(record, card, findings);

@@ -31,8 +31,7 @@ void judge_ecc(const Record& record, const Card& card, Findings& findings) {
   if (has_worn_sram(card)) {
     finding.summary += " has had more uncorrectable SRAM errors in its life than NVIDIA allows";
     finding.fix = {
-        "A reset does not mend this. Take the card out of service and contact its vendor.",
-        {query}};
+        "A reset does not fix this. Take the card out of service and contact its vendor.", {query}};
   } else if (total(health, &ErrorCounters::ecc_uncorrected) != 0) {
     finding.summary += " has had uncorrectable memory errors since the driver was loaded";
     finding.fix = reset_fix(record, card,

@@ -21,8 +21,35 @@ void add_case(Finding& finding, const Stage& outcome) {
   }
 }
 
-bool is_between_gpus(const Stage& outcome) {
-  return contains(std::array{Resource::peers, Resource::node}, benchmark_of(outcome.name).resource);
+bool is_between_gpus(const Stage& outcome) { return spans_gpus(benchmark_of(outcome.name)); }
+
+bool is_refused_by_nccl(const Stage& outcome) {
+  return outcome.failure && stem_of(outcome.failure->library) == "libnccl";
+}
+
+/// NCCL opens a network even inside one node, so its own settings are the first suspects.
+Finding nccl_finding(const Card& card, const Stage& outcome, const Environment& environment) {
+  auto finding = finding_on(card, Code::benchmark_failed, Severity::error,
+                            fmt::format("{} did not finish on {}", outcome.name, card.label()));
+  add_case(finding, outcome);
+  Strings settings;
+  for (const auto& [name, value] : environment) {
+    if (!name.starts_with("NCCL_")) continue;
+    settings.push_back(name);
+    finding.evidence.push_back({"variable", name + "=" + value});
+  }
+  if (mentions(lower(outcome.failure.value().standard_error), "no socket interface")) {
+    finding.code = Code::nccl_network;
+    finding.summary = "NCCL finds no network interface";
+    finding.fix = {
+        "Set NCCL_SOCKET_IFNAME to an interface that is up, or unset it. This lists them.",
+        {"ip -brief link"}};
+  } else {
+    finding.fix = {(settings.empty() ? "" : "Try without " + listed(settings) + ". ") +
+                       "Check that /dev/shm has room. This has NCCL log each of its steps.",
+                   {"NCCL_DEBUG=INFO NCCL_DEBUG_FILE=$PWD/nccl.log cudasmoke bench nccl"}};
+  }
+  return finding;
 }
 
 bool is_wrong_alone(const Card& card) {
@@ -43,7 +70,7 @@ void add_wrong_words(Finding& finding, const Card& card, const Stage& outcome) {
   finding.stages.push_back(outcome.name);
   finding.evidence.push_back(
       {outcome.name,
-       fmt::format("gave {} wrong words of {} before it was cut short", wrong, checked)});
+       fmt::format("gave {} wrong values among {} before it was cut short", wrong, checked)});
 }
 
 }  // namespace
@@ -54,7 +81,8 @@ bool was_crowded_out(const Stage& outcome) {
          (outcome.failure->code == 2 || outcome.failure->code == 46);
 }
 
-void judge_outcomes(const std::vector<Card>& cards, const Card& card, Findings& findings) {
+void judge_outcomes(const std::vector<Card>& cards, const Card& card,
+                    const Environment& environment, Findings& findings) {
   auto wrong = finding_on(card, Code::wrong_result, Severity::error,
                           card.label() + " gave wrong results under load");
   wrong.fix.text =
@@ -62,12 +90,14 @@ void judge_outcomes(const std::vector<Card>& cards, const Card& card, Findings& 
       "only this one fails, replace it.";
   auto broken = finding_on(card, Code::benchmark_failed, Severity::error, "");
   broken.fix.text =
-      "If one library fails alike on every GPU, install it again; if one GPU fails, look for Xid "
-      "errors in the kernel log.";
+      "If it fails on only one GPU, look for Xid errors in the kernel log. If it fails on all, try "
+      "another release of the library that is named above.";
   for (const Stage& outcome : card.cases) {
     if (gave_wrong_result(card, outcome)) {
       if (is_between_gpus(outcome) && !is_wrong_alone(card) && cards.size() > 1) continue;
       outcome.failure ? add_case(wrong, outcome) : add_wrong_words(wrong, card, outcome);
+    } else if (is_refused_by_nccl(outcome)) {
+      findings.push_back(nccl_finding(card, outcome, environment));
     } else if (!was_crowded_out(outcome) && outcome.status != Status::passed &&
                outcome.status != Status::skipped && outcome.status != Status::blocked) {
       add_case(broken, outcome);

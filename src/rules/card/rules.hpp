@@ -14,7 +14,8 @@ void rate_figures(const System& system, std::vector<Card>& cards);
 bool was_crowded_out(const Stage& outcome);
 
 /// Cases that failed.
-void judge_outcomes(const std::vector<Card>& cards, const Card& card, Findings& findings);
+void judge_outcomes(const std::vector<Card>& cards, const Card& card,
+                    const Environment& environment, Findings& findings);
 /// Wrong results that only the work between GPUs gives.
 void judge_peer_results(const Record& record, const std::vector<Card>& cards, Findings& findings);
 /// Rates the work between GPUs against its paths. True if that leaves nothing for

@@ -215,11 +215,12 @@ void SpeedDiagnosis::unexplained() {
           first_where(open_, [&](const Figure* figure) { return surely(*figure); })) {
     const bool outlier = std::ranges::any_of(
         open_, [](const Figure* figure) { return figure->of_like_gpus.has_value(); });
-    auto finding = finding_on(
-        card_, outlier ? Code::gpu_slower_than_peers : Code::gpu_slow, Severity::error,
-        card_.label() +
-            (outlier ? " is slower than the like GPUs of this node" : " is far below its peak") +
-            ", and no reading says why");
+    auto finding =
+        finding_on(card_, outlier ? Code::gpu_slower_than_peers : Code::gpu_slow, Severity::error,
+                   card_.label() +
+                       (outlier ? " is slower than the other GPUs of its model in this node"
+                                : " is far below its peak") +
+                       ", and its sensors show no reason");
     finding.evidence.push_back({"state", state_text((*first)->metric->conditions)});
     claim(finding, surely);
     add(finding, advice);

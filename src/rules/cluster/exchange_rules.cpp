@@ -182,7 +182,7 @@ void judge_pairs(const FabricDiagnosis& run, const std::vector<Rail>& rails,
   }
   if (ends.empty()) return;
   run.add(Code::fabric_slow, Severity::warning, ends,
-          fmt::format("{} of sound ranks {} slow", counted(ends.size() / 2, "pair"),
+          fmt::format("{} of otherwise healthy ranks {} slow", counted(ends.size() / 2, "pair"),
                       ends.size() == 2 ? "is" : "are"),
           {"Run it again. If the same pairs are slow, look at the links between their switches."})
       .evidence = evidence;

@@ -75,7 +75,7 @@ std::optional<Finding> shortfall(const Expectation& term, SeenList seen) {
   finding.summary = known
                         ? fmt::format("{} is not met: found {}", term.text, by_text.begin()->first)
                         : fmt::format("{} cannot be judged, as it was not measured", term.text);
-  finding.fix.text = known ? "Mend what differs, or change the term if this is as it should be."
+  finding.fix.text = known ? "Fix what differs, or change the term if this is as it should be."
                            : "Run the command that measures it, or drop the term.";
   if (known && term.kind == Expected::metric) finding.stages = {term.subject};
   return finding;

@@ -103,7 +103,7 @@ void check_visible_devices(Diagnosis& diagnosis) {
                  count == 1 ? "1 GPU, with index 0"
                             : fmt::format("{} GPUs, with indices 0 to {}", count, count - 1));
   add_evidence(cause, "required",
-               "distinct indices or UUIDs apart by commas, or the variable unset");
+               "distinct indices or UUIDs separated by commas, or the variable unset");
   add_symptom(cause, refused);
 
   const auto intended = intended_list(diagnosis, value);

@@ -216,7 +216,9 @@ void report_framework_failure(Diagnosis& diagnosis, const Stage& first) {
       : fell_back ? new_cause(Code::cpu_fallback,
                               title + " computes on the CPU, although CUDA works here", title)
                   : new_cause(Code::unknown_failure,
-                              fmt::format("{} {}, and no rule knows why", title, happened), title);
+                              fmt::format("{} {}, for a reason that cudasmoke does not know", title,
+                                          happened),
+                              title);
   add_symptom(cause, {&first});
   if (suspect) add_evidence(cause, "it says", suspect->line);
   if (!suspect) add_output(cause, failure.standard_error);

@@ -7,6 +7,7 @@
 #include "fleet/past.hpp"
 #include "fleet/peers.hpp"
 #include "fleet/track.hpp"
+#include "rules/history/setting_advice.hpp"
 #include "rules/subjects.hpp"
 
 namespace cudasmoke::rules {
@@ -70,12 +71,9 @@ std::optional<fleet::Attention> regression_of(const StoredNode& node, const Past
   tell_shortfalls(found, gpu, shortfalls, "it was");
   found.changes = fleet::changes_since(past.changes, found.last_good, found.since, {gpu.uuid});
   tell_history(found);
-  found.finding.fix.text = fmt::format(
-      "{} If the new speed is as it should be, make it the baseline with {}.",
-      found.changes.empty()
-          ? "Check the cooling and the power supply, and run `cudasmoke burn` on this GPU."
-          : "Undo the change, and measure again.",
-      accept_line(node));
+  found.finding.fix.text =
+      fmt::format("{} If the new speed is as it should be, make it the baseline with {}.",
+                  advice_after(found.changes), accept_line(node));
   return found;
 }
 
@@ -87,11 +85,11 @@ std::optional<fleet::Attention> outlier_of(const StoredNode& node, const GpuPast
         like.device == gpu.uuid ? fleet::metric_in(gpu.tracks, like.id) : nullptr;
     if (track == nullptr || !fleet::is_outlier(*track, like)) continue;
     shortfalls.push_back(
-        {track, like.median, fmt::format("the median of {} like GPUs", like.count)});
+        {track, like.median, fmt::format("the median of {} GPUs of that model", like.count)});
   }
   if (shortfalls.empty()) return std::nullopt;
   auto found = attention_on(node, gpu, Code::fleet_outlier);
-  tell_shortfalls(found, gpu, shortfalls, "like GPUs");
+  tell_shortfalls(found, gpu, shortfalls, "others of its model");
   found.finding.fix.text = fmt::format(
       "Compare its record with that of a healthy node by `cudasmoke diff`, and check its cooling. "
       "If it is meant to be slower, say so with {}.",
@@ -104,8 +102,8 @@ fleet::Attention absence_of(const StoredNode& node, const Past& past, const GpuP
   auto& finding = found.finding;
   const bool replaced = fleet::was_replaced(past, gpu);
   finding.severity = replaced ? Severity::warning : Severity::error;
-  finding.summary = fmt::format("what was GPU {} has vanished{}", gpu.index,
-                                replaced ? ", and another is in its place" : "");
+  finding.summary = fmt::format("GPU {} of the earlier runs {}", gpu.index,
+                                replaced ? "has been replaced by another card" : "is missing");
   finding.evidence.push_back({"GPU", trim(gpu.name + " " + gpu.uuid)});
   for (const auto& setting : past.setup) {
     if (setting.device == gpu.uuid && setting.what == "PCI address")
@@ -136,7 +134,7 @@ Finding skipped_finding(const Strings& files) {
 std::vector<fleet::Attention> judge_against_past(const fleet::Run& run, const History& history) {
   auto past = history.past;
   fleet::advance(past, run);
-  auto found = judge_gpus({run.node}, past, history.like_gpus);
+  auto found = judge_gpus({run.node, history.folder}, past, history.like_gpus);
   // A run that was told to look at some GPUs answers for those.
   if (!history.selection.empty() || history.shares_name) {
     std::erase_if(found, [&](const fleet::Attention& entry) {
@@ -233,9 +231,10 @@ void tell_history(fleet::Attention& attention) {
 }
 
 std::string accept_line(const StoredNode& node, const std::string& more) {
-  return fmt::format(
-      "`{}`", trim(fmt::format("cudasmoke accept --dir {} --node {} {}", shell_word(node.folder),
-                               shell_word(node.name), more)));
+  const auto options = trim(fmt::format("--node {} {}", shell_word(node.name), more));
+  if (node.folder.empty())
+    return "`cudasmoke rebaseline " + options + "`, adding the --dir of `nightly`";
+  return fmt::format("`cudasmoke rebaseline --dir {} {}`", shell_word(node.folder), options);
 }
 
 std::string some_of(Strings names) {

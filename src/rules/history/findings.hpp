@@ -7,10 +7,10 @@
 
 namespace cudasmoke::rules {
 
-/// A node, and the folder that advice names. A record does not know its folder.
+/// A node, and the folder that advice names.
 struct StoredNode {
   std::string name;
-  std::string folder = "DIR";
+  std::string folder;  ///< empty for a record that does not tell
 };
 
 /// The regressions, outliers and missing GPUs of a node whose runs add up to `past`.
@@ -48,7 +48,7 @@ fleet::Attention version_drift(const Strings& nodes, const std::string& version,
 /// Puts `since`, `last_good` and `changes` into the finding's evidence.
 void tell_history(fleet::Attention& attention);
 
-/// "`cudasmoke accept --dir DIR --node NODE`", with `more` arguments.
+/// "`cudasmoke rebaseline --dir DIR --node NODE`", with `more` arguments.
 std::string accept_line(const StoredNode& node, const std::string& more = "");
 /// "a, b, c and 12 more".
 std::string some_of(Strings names);

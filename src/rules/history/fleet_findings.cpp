@@ -79,7 +79,7 @@ void follow_moves(fleet::Studies& studies, const std::string& folder) {
       if (time < entry.since) continue;
       finding.code = Code::gpu_moved;
       finding.severity = Severity::warning;
-      finding.summary = fmt::format("what was GPU {} is now in {}",
+      finding.summary = fmt::format("the former GPU {} is now in {}",
                                     fleet::gpu_in(study.past.gpus, uuid)->index, node);
       finding.fix.text =
           fmt::format("If that was meant, say so with {}.",

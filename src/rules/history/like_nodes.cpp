@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "rules/history/findings.hpp"
+#include "rules/history/setting_advice.hpp"
 
 namespace cudasmoke::rules {
 namespace {
@@ -16,20 +17,14 @@ struct Trait {
   Code code;
   Severity severity;
   bool more_is_fine;
-  const char* fix;
 };
 
 constexpr std::array traits{
-    Trait{"ECC", Code::fleet_outlier, Severity::error, false,
-          "Set the mode as root with `nvidia-smi -e`, and reboot."},
-    Trait{"power limit", Code::fleet_outlier, Severity::warning, false,
-          "Set the limit as root with `nvidia-smi -pl`, and look for a cap in the BMC."},
-    Trait{"VBIOS", Code::version_drift, Severity::warning, false,
-          "Ask the vendor for the same firmware."},
-    Trait{"NVLinks up", Code::nvlink_degraded, Severity::warning, true,
-          "Reboot, which trains the links again, and check the bridges."},
-    Trait{fleet::network_setting, Code::network_port_down, Severity::warning, true,
-          "Reseat or swap the cable, and look at the switch's end."}};
+    Trait{"ECC", Code::fleet_outlier, Severity::error, false},
+    Trait{"power limit", Code::fleet_outlier, Severity::warning, false},
+    Trait{"VBIOS", Code::version_drift, Severity::warning, false},
+    Trait{"NVLinks up", Code::nvlink_degraded, Severity::warning, true},
+    Trait{fleet::network_setting, Code::network_port_down, Severity::warning, true}};
 
 bool has_finding(const fleet::NodeStudy& study, Code code) {
   return std::ranges::any_of(study.attention, [&](auto& it) { return it.finding.code == code; });
@@ -101,7 +96,7 @@ void compare_trait(const LikeNodes& nodes, const Trait& trait, const std::string
       Finding finding{trait.code, trait.severity,
                       fmt::format("it has {} {}, where {} like it have {}", trait.what, value,
                                   counted(most.size(), "node"), usual)};
-      finding.fix.text = trait.fix;
+      finding.fix.text = hardware_advice(trait.what);
       for (const auto* gpu : fleet::present_gpus(study->node)) {
         const auto own = fleet::value_in(study->node.setup, trait.what, gpu->uuid);
         if (own.empty() || own == usual) continue;

@@ -45,7 +45,7 @@ std::string trial_in_words(const Finding& finding, const Trial& trial, bool afte
   Strings remaining;
   for (const auto& code : trial.remaining) add_once(remaining, word(code));
   if (remaining.empty()) return lead + ", the error goes away, but not every stage could run";
-  return fmt::format("{}, the error goes away, but the stages cannot pass until {} {} mended", lead,
+  return fmt::format("{}, the error goes away, but the stages cannot pass until {} {} fixed", lead,
                      listed(remaining), remaining.size() == 1 ? "is" : "are");
 }
 

@@ -118,8 +118,8 @@ void report_unknown(Diagnosis& diagnosis, const Stage& first) {
                            : first.status == Status::timed_out ? "timed out"
                                                                : "failed";
   auto cause = new_cause(Code::unknown_failure,
-                         fmt::format("the {} stage {}{}, and no rule knows why", first.name, verb,
-                                     library.empty() ? "" : " in " + library),
+                         fmt::format("the {} stage {}{}, for a reason that cudasmoke does not know",
+                                     first.name, verb, library.empty() ? "" : " in " + library),
                          library.empty() ? first.name : subject_of(library));
   if (!failure.step.empty()) add_evidence(cause, "step", failure.step);
   const auto* const entry = diagnosis.libraries.named(library);

@@ -100,7 +100,7 @@ void describe_off_path(const Diagnosis& diagnosis, const FaultGroup& group, Caus
     add_evidence(cause, "cache", "ld.so.conf names the folder, but ldconfig has not run since");
   for (auto remedy : put_in_front(diagnosis, replacements_in(group))) {
     if (stale_cache)
-      remedy.text += fmt::format(" `{}` mends it for every user.", as_root(diagnosis, "ldconfig"));
+      remedy.text += fmt::format(" `{}` fixes it for every user.", as_root(diagnosis, "ldconfig"));
     offer(cause, remedy);
   }
   if (stale_cache)

@@ -22,7 +22,7 @@ Finding command_failed(const Trace& trace, bool explained) {
       .summary = trace.program + " " + ending.describe(),
       .evidence = {{"before it",
                     trace.devices.empty() ? "no kernel was seen" : "kernels ran on the GPU"}},
-      .fix = {.text = explained ? "Mend the error above first."
+      .fix = {.text = explained ? "Fix the error above first."
                                 : "If it printed a CUDA error, give that to `cudasmoke explain`."}};
   add_obstacle(trace, finding);
   return finding;

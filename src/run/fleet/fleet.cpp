@@ -16,7 +16,9 @@ void judge_alone(Record& record) { rules::conclude(record, rules::Scope::run_alo
 }  // namespace
 
 History recall_history(const std::string& folder, const Record& record, const Strings& selection) {
-  return fleet::recall(folder, judge_alone, record, selection);
+  auto history = fleet::recall(folder, judge_alone, record, selection);
+  history.folder = std::filesystem::absolute(folder);
+  return history;
 }
 
 fleet::Night store(const std::string& folder, Record record) {

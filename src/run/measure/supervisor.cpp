@@ -74,8 +74,9 @@ class MeasureSupervisor {
     turn_ = {};
     preparing_ = turns_.share();
     idle_ = false;
-    Worker worker(options_.program, job, target_environment(record_, options_.environment),
-                  options_.directory);
+    auto environment = target_environment(record_, options_.environment);
+    environment.emplace("NCCL_DEBUG", "WARN");  // Its reason to fail is only a log line.
+    Worker worker(options_.program, job, environment, options_.directory);
     while (auto event = worker.next(deadline_)) {
       auto* ended = std::get_if<Stage>(&*event);
       if (ended != nullptr && ended->failure) ended->failure->standard_error = worker.output();

@@ -64,8 +64,9 @@ void explain_silence(Options options, const Injection& injection, Trace& trace) 
       control->verdict == Verdict::failed) {
     trace.obstacle = control->findings.front();
   } else if (trace.cuda_processes + heard.summary().cuda_processes == 0) {
-    trace.gaps.push_back({"the driver", "does not load the tracer on this machine",
-                          "Use the framework's own placement log, or `cudasmoke --python`."});
+    trace.gaps.push_back(
+        {"the driver", "does not load the tracer on this machine",
+         "Use the framework's own log of which device it uses, or `cudasmoke --python`."});
   }
 }
 

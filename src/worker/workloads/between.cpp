@@ -140,8 +140,8 @@ Prepared peer_copy(BenchGpu& bench) {
   if (others == 0) throw Unavailable{"needs a second GPU"};
   const auto bytes = size_between_gpus(bench);
   auto copy = std::make_unique<PeerCopy>(bench, bytes);
-  auto work =
-      fmt::format("{} to each of {} GPUs, {} directly", size_text(bytes), others, copy->direct());
+  auto work = fmt::format("{} to each of {}, {} directly", size_text(bytes), counted(others, "GPU"),
+                          copy->direct());
   return {std::move(copy), work, static_cast<double>(bytes * others), bytes < 64 * mebibyte};
 }
 

@@ -116,7 +116,7 @@ void Burner::repeat(const probes::Workload::Origin& origin, std::size_t fewest_r
     throw gpu::Error({.kind = FailureKind::wrong_result,
                       .library = origin.library,
                       .step = origin.call,
-                      .message = fmt::format("gave {} wrong words of {}: {}", total_.wrong,
+                      .message = fmt::format("gave {} wrong values among {}: {}", total_.wrong,
                                              total_.elements, total_.first_wrong)});
   }
   send_(Metric{.id = outcome_.name,

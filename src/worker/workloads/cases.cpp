@@ -20,8 +20,9 @@ ReadyCase::ReadyCase(BenchGpu& bench, const Benchmark& row, Prepared work)
 
 void ReadyCase::verify() { probes::run_checked(bench_.context(), *prepared_.workload); }
 
-int ReadyCase::warm_up(double rested) {
-  taken_before_ = bench_.timer().time_taken_by_others(pace_of(case_).rest - rested);
+int ReadyCase::warm_up(const Lull& lull) {
+  const double rest = pace_of(case_).rest - lull.rested;
+  taken_before_ = rest <= 0 && lull.was_alone ? 0 : bench_.timer().time_taken_by_others(rest);
   bench_.give_way(taken_before_);
   const int batch = measure::warm_up([this](int count) { return time(count); }, pace_of(case_));
   readings_.clear();
@@ -43,10 +44,10 @@ double ReadyCase::time(int count) {
                              take_reading);
 }
 
-measure::Summary ReadyCase::sample(double rested) {
+measure::Summary ReadyCase::sample(Lull lull) {
   while (true) {
     const double suspended = measure::seconds_suspended();
-    const int batch = warm_up(std::exchange(rested, 0));
+    const int batch = warm_up(std::exchange(lull, {}));
     const auto summary =
         measure::take_samples([this](int count) { return time(count); }, batch, pace_of(case_));
     if (measure::seconds_suspended() == suspended) return summary;

@@ -9,6 +9,12 @@
 
 namespace cudasmoke::worker::workloads {
 
+/// What the case before has left.
+struct Lull {
+  double rested = 0;       ///< seconds without heavy work
+  bool was_alone = false;  ///< on the GPU a moment ago, which spares a look
+};
+
 /// A case that is ready to be timed: prepared, run once, and its result verified.
 class ReadyCase {
  public:
@@ -16,13 +22,12 @@ class ReadyCase {
   ReadyCase(BenchGpu& bench, const Benchmark& row, Prepared work = {});
 
   const Prepared& prepared() const { return prepared_; }
-  /// Brings the GPU to the case's steady state, and gives the runs that make one sample. `rested`
-  /// is for how long the GPU has had no heavy work.
-  int warm_up(double rested = 0);
+  /// Brings the GPU to the case's steady state, and gives the runs that make one sample.
+  int warm_up(const Lull& lull = {});
   /// The seconds of `count` runs.
   double time(int count);
   /// Warms up, and samples until the figure is steady. It starts again after a suspension.
-  measure::Summary sample(double rested = 0);
+  measure::Summary sample(Lull lull = {});
   /// The figure that follows from the time of one run, with the GPU's state since the warm-up.
   Metric metric(const measure::Summary& summary);
   /// Runs it into a poisoned output, and throws unless the result is right.

@@ -107,7 +107,10 @@ probes::Agreement check_on_host(std::span<const kernels::Quad> memory,
   using Words = std::array<std::uint32_t, 4>;
   probes::Agreement result{.elements = memory.size() * Words{}.size()};
   for (std::size_t i = 0; i < memory.size(); ++i) {
-    const auto expected = std::bit_cast<Words>(kernels::quad_at(pattern, i));
+    const auto right = kernels::quad_at(pattern, i);
+    const auto& [x, y, z, w] = memory[i];
+    if (((x ^ right.x) | (y ^ right.y) | (z ^ right.z) | (w ^ right.w)) == 0) continue;
+    const auto expected = std::bit_cast<Words>(right);
     const auto found = std::bit_cast<Words>(memory[i]);
     for (std::size_t word = 0; word < found.size(); ++word) {
       if (found[word] == expected[word] || result.wrong++ != 0) continue;

@@ -144,7 +144,7 @@ Prepared over_memory(BenchGpu& bench, std::size_t buffers, Arguments... argument
 }  // namespace
 
 Prepared memory_read(BenchGpu& bench) {
-  // In one launch, since the start and the end of each cost 0.5% of one round.
+  // In one launch, since the start and the end of each cost up to 0.5% of one round.
   constexpr unsigned rounds = 4;
   auto prepared = over_memory<Read>(bench, 1, rounds);
   prepared.work += fmt::format(", {} times", rounds);

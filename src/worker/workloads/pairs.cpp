@@ -133,7 +133,7 @@ std::vector<PairRate> PairCopies::measure() {
   throw gpu::Error({.kind = FailureKind::wrong_result,
                     .library = origin().library,
                     .step = origin().call,
-                    .message = fmt::format("gave {} wrong words of {}: {}", agreement.wrong,
+                    .message = fmt::format("gave {} wrong values among {}: {}", agreement.wrong,
                                            agreement.elements, agreement.first_wrong)});
 }
 

@@ -74,9 +74,13 @@ class CaseRunner {
     auto made = ahead.take(row);
     ReadyCase ready(made.bench != nullptr ? *made.bench : bench, row, std::move(made.work));
     outcome.work = ready.prepared().work;
-    const auto summary = ready.sample(since_load_.seconds());
+    constexpr double a_moment = 0.05;
+    const bool has_looked = looked_at_ == outcome.device && since_look_.seconds() < a_moment;
+    const auto summary = ready.sample({since_load_.seconds(), has_looked});
     if (!pace_of(row).in_turn) since_load_ = {};
     auto metric = ready.metric(summary);
+    looked_at_ = metric.conditions.time_taken_by_others == 0 ? outcome.device : "";
+    since_look_ = {};
     ready.verify();  // Again, now that the card is hot.
     return metric;
   }
@@ -86,6 +90,8 @@ class CaseRunner {
   const Send& send_;
   std::map<std::string, BenchGpu> gpus_;
   measure::Stopwatch since_load_;
+  std::string looked_at_;  ///< the GPU that the last case had to itself
+  measure::Stopwatch since_look_;
 };
 
 }  // namespace
