@@ -23,7 +23,8 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.17)")
 # This machine's own libraries were built for its own glibc.
 set(CMAKE_FIND_ROOT_PATH "${portable}/libraries-${CUDASMOKE_CPU}")
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
-set(CMAKE_LIBRARY_ARCHITECTURE ${CUDASMOKE_CPU}-linux-gnu)
+# Only the headers of fmt are used, so the package for this machine serves any CPU.
+set(CMAKE_LIBRARY_ARCHITECTURE ${CMAKE_HOST_SYSTEM_PROCESSOR}-linux-gnu)
 
 # The C++ runtime is linked in, and hidden from NVIDIA's libraries.
 foreach(kind EXE MODULE SHARED)

@@ -116,8 +116,8 @@ TEST(Groups, JoinOneCauseOnManyNodesAndKeepAnotherApart) {
   EXPECT_THAT(text, AllOf(StartsWith("error[performance-regression]: 300 nodes"),
                           HasSubstr("n[001-300]"), HasSubstr("n301: slow")));
   EXPECT_LT(lines(text).size(), 20U);
-  EXPECT_THAT(fleet_text(fleet, {.verbose = true}), HasSubstr("accept --node n150"));
-  EXPECT_THAT(fleet_html(fleet), HasSubstr("accept --node n150"));
+  EXPECT_THAT(fleet_text(fleet, {.verbose = true}), HasSubstr("rebaseline --node n150"));
+  EXPECT_THAT(fleet_html(fleet), HasSubstr("rebaseline --node n150"));
 }
 
 TEST(Groups, JoinANodesGpusAndWithoutAChangeGoByTheFamilyOfBenchmarks) {

@@ -269,7 +269,7 @@ TEST(Conclude, FixIsVerifiedOnlyWhenItsStagesPassed) {
   const auto change = off_path_changes(record).front();
   record.trials = {{.change = change, .cured = true, .remaining = {Code::gpu_absent}}};
   EXPECT_FALSE(fix().verified);
-  EXPECT_THAT(fix().trial, HasSubstr("until gpu-absent is mended"));
+  EXPECT_THAT(fix().trial, HasSubstr("until gpu-absent is fixed"));
   record.trials = {
       {.change = change, .cured = true, .passed = default_stages(), .all_passed = true}};
   EXPECT_TRUE(fix().verified);

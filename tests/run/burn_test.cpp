@@ -36,7 +36,7 @@ TEST(Burn, AFlippedBitIsFoundWithItsAddress) {
 TEST(Burn, OneWrongBitInOneProductFailsIt) {
   const auto record = burn_on(FakeCard("cublasLtMatmul=flaky"));
   EXPECT_THAT(codes_of(record), ElementsAre("wrong-result"));
-  EXPECT_THAT(case_of(record, "burn.tensor").reason, HasSubstr("gave 1 wrong words"));
+  EXPECT_THAT(case_of(record, "burn.tensor").reason, HasSubstr("gave 1 wrong values"));
   EXPECT_EQ(case_of(record, "burn.fp32").status, Status::passed);
 }
 

@@ -22,7 +22,7 @@ TEST(Cards, ThePlainCheckReadsTheirHealthAndSaysWhatItRead) {
         << faults;
   }
   EXPECT_THAT(FakeCard().run({"--stages", "device"}).out,
-              HasSubstr("ok    health  read: ECC, infoROM"));
+              HasSubstr("ok    health  checked: memory errors, infoROM"));
   EXPECT_THAT(FakeCard("nvmlInit_v2=abort").run({"--stages", "device"}).out,
               testing::AllOf(HasSubstr("--    health  not read: "), HasSubstr("\npassed")));
 }

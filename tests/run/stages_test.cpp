@@ -151,7 +151,7 @@ TEST_P(WithoutCupti, EventsAreTheEvidenceAndTheInstallStillPasses) {
     EXPECT_EQ(stage.operations.at(0).evidence, PlacementSource::events);
     EXPECT_THAT(lower(stage.operations.at(0).evidence_note), HasSubstr("cupti"));
   }
-  EXPECT_THAT(install.run({}).out, HasSubstr("by event timing"));
+  EXPECT_THAT(install.run({"-v"}).out, HasSubstr("event timing"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Stages, WithoutCupti,

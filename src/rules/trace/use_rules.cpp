@@ -120,11 +120,11 @@ Pattern pattern_of(const GpuUse& use, const Timing& timing, Stretch working) {
         "left", fmt::format("for {}, with {:.1f} cores at work", seconds_text(timing.seconds(rest)),
                             timing.cores(rest))};
     if (timing.cores(rest) < 0.5) {
-      return {"it was used briefly and then left idle, and the CPU waited too",
+      return {"it was used briefly and then left, and the CPU waited too",
               {evidence},
               "See what the job waits for: a download, a disk, a lock or a request."};
     }
-    return {"it was used briefly and then left idle while the CPU worked",
+    return {"it was used briefly and then left while the CPU worked",
             {evidence},
             "Check that the model and its inputs are on the GPU, and that each framework of the "
             "job is a build for CUDA: `cudasmoke --python INTERPRETER` tells."};
