@@ -50,7 +50,9 @@ def parameters(page: str, heading: str, words: dict[str, list[str]]) -> list[Par
     """The rows under a heading. Two spaces or more part a row's term from its text."""
     section = re.search(rf"^{heading}.*:\n((?: .*\n)+)", page, re.MULTILINE)
     found = []
-    for term, rest in re.findall(r"^  (\S.*?)  (.*(?:\n   .*)*)", section[1] if section else "", re.M):
+    for term, rest in re.findall(
+        r"^  (\S.*?)  (.*(?:\n   .*)*)", section[1] if section else "", re.M
+    ):
         text = " ".join(rest.split())
         listed = re.search(r", one of: ([a-z, ]*[a-z])", text)
         value = "".join(re.findall(r"[A-Z][A-Z_]+", term))
@@ -76,7 +78,9 @@ def read_commands(program: list[str]) -> list[Command]:
     for name, text in [("", ""), *re.findall(r"^  ([a-z]+)  +(.*)", say(program, "help"), re.M)]:
         page = say(program, "help", *name.split())
         usage, example = (re.findall(f"{label}: +(.*)", page)[0] for label in ("Usage", "Example"))
-        options, positionals = (parameters(page, title, words) for title in ("Options", "Arguments"))
+        options, positionals = (
+            parameters(page, title, words) for title in ("Options", "Arguments")
+        )
         commands.append(Command(name, text, usage, example, options, positionals))
     return commands
 

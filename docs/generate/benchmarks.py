@@ -49,7 +49,8 @@ All GPUs run them at once, but for the last. However short the burn is, each loa
 ## Sampling
 
 A sample is a batch of runs between two GPU events. These cases use the host's clock instead:
-{by_host}.
+{by_host}. Those that run [in turn](../how-speed-is-judged.md#what-runs-together) wait until no other
+GPU runs such a case. The rest counts from the end of the last heavy case.
 
 {paces}
 

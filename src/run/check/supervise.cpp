@@ -1,6 +1,7 @@
 #include "run/check/supervise.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <future>
 
@@ -219,8 +220,10 @@ std::optional<Problem> run_on_gpus(const Options& options, const Strings& stages
   auto environment = target_environment(record, options.environment);
   // The stages use one stream. Eight hardware queues take 90 ms longer to set up and tear down.
   environment.emplace("CUDA_DEVICE_MAX_CONNECTIONS", "1");
-  // cuBLAS unpacks 200 MB, and huge pages spare it half of its page faults.
-  environment.emplace("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216");
+  // cuBLAS unpacks 200 MB, and huge pages spare it half of its page faults. Where pages
+  // are larger, as on many Arm servers, a huge one has 512 MiB.
+  if (sysconf(_SC_PAGESIZE) == 4096)
+    environment.emplace("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216");
   const auto supervise = [&](const Strings& selection, const InventoryHook& hook) {
     auto own = job;
     own.selection = selection;

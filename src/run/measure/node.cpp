@@ -90,7 +90,7 @@ MeasureOutcome load_node(const Options& options, const Record& record, std::vect
   work.burn_seconds = burn_seconds * (1 - share_between);
   run_side_by_side(options, record, work, turns, outcome);
   if (!between.empty()) {
-    if (!options.even_if_busy && !tasks.empty()) give_up_arrivals(options, record, outcome);
+    if (!options.even_if_busy) give_up_arrivals(options, record, outcome);
     work = assign(record, between, outcome);
     work.burn_seconds = burn_seconds * share_between;
     // A GPU that is left alone has no link to load.

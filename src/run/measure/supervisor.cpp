@@ -84,19 +84,25 @@ class MeasureSupervisor {
       if (idle_) give_order(worker);
     }
     const bool connected = keep_health();
-    if (open_ && connected && job.prepares_ahead && preparing_ && !worker.ending().timed_out) {
-      // With several threads at work a crash has no name, so the next worker has only one.
-      lost_ahead_ = worker.failure();
-      lost_ahead_->library = "cudasmoke";
-      lost_ahead_->step = "the preparation of other cases";
+    auto failure = worker.failure();
+    const bool hung = worker.ending().timed_out;
+    // With several threads at work a crash has no name, so the next worker has only one.
+    const bool nameless =
+        open_ && connected && job.prepares_ahead && preparing_ && (!hung || idle_);
+    if (nameless) {
+      failure.library = "cudasmoke";
+      failure.step = "the preparation of cases";
+    }
+    if (nameless && !hung) {
+      lost_ahead_ = failure;
       return;
     }
     if (open_) {
       auto lost = *open_;
-      fail(lost, worker.failure());
+      fail(lost, failure);
       close(lost);
     } else if (!worker.ending().clean() && !outcome_.cases.back().failure) {
-      fail(outcome_.cases.back(), worker.failure());
+      fail(outcome_.cases.back(), failure);
     }
     // A GPU that cannot be reached, or hangs, would do the same for each case; and a burn that has
     // broken off has its answer.
