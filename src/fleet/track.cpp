@@ -34,7 +34,12 @@ void learn_scatter(Track& track, double from, double to, double most) {
 }
 
 void form_level(Track& track, const Reading& reading) {
-  track.level = median(track.forming);
+  // Of two values, a lucky one would move their median by half as much.
+  const auto is_slower = [&](double one, double other) {
+    return loss_of(one, other, track.unit) > 0;
+  };
+  track.level = track.forming.size() == 2 ? std::ranges::min(track.forming, is_slower)
+                                          : median(track.forming);
   track.runs = static_cast<int>(track.forming.size());
   if (track.nights < track.runs) {
     track.scatter = std::max(scatter_of(track.forming), reading.error);
@@ -97,12 +102,12 @@ double limit_of(const Track& track) {
   const double allowed = floors.scatter * (1 + 1 / std::sqrt(std::max(track.nights, 1)));
   const double scatter = track.nights < forming_runs ? 0 : track.scatter;
   const double widened = std::min(floor + 12 * (scatter - allowed), 5.5 * scatter);
-  // Twice as wide against one run, and within a tenth of its final width from five on.
-  return std::max(floor, widened) * (1 + 1 / (track.runs * std::sqrt(track.runs)));
+  // Far wider against one run, which may have been a lucky one.
+  return std::max(floor, widened) * (1 + 1.5 / track.runs / track.runs / track.runs);
 }
 
 bool is_in_doubt(const Track& track, const std::vector<double>& values) {
-  constexpr std::size_t most_measurements = 7;
+  constexpr std::size_t most_measurements = 9;
   const double limit = is_sound(track) ? limit_of(track) : 0;
   if (limit == 0 || values.size() >= most_measurements) return false;
   if (values.size() % 2 == 0) return true;

@@ -47,7 +47,7 @@ TEST(Track, OnlyAFigureNearOrPastItsLimitIsMeasuredAgain) {
   EXPECT_FALSE(doubts({0.9, 1, 1}));
   EXPECT_FALSE(doubts({0.9, 0.9, 0.9}));
   EXPECT_TRUE(doubts(std::vector(5, 0.97)));
-  EXPECT_FALSE(doubts(std::vector(7, 0.97)));
+  EXPECT_FALSE(doubts(std::vector(9, 0.97)));
 }
 
 TEST(Regression, ItsAdviceFitsWhatChanged) {
@@ -67,7 +67,7 @@ TEST(Detection, AYoungHistoryRaisesNoMoreAlarms) {
 
 TEST(Track, TheLimitNarrowsAsRunsComeIn) {
   for (const auto& [runs, quiet, slow] :
-       {std::tuple{1, 0.95, 0.93}, {2, 0.965, 0.955}, {5, 0.972, 0.965}}) {
+       {std::tuple{1, 0.95, 0.92}, {2, 0.97, 0.96}, {5, 0.972, 0.965}}) {
     Watched one;
     one.see(1, runs);
     auto other = one;
