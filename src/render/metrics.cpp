@@ -169,7 +169,7 @@ std::string measurement_verdict_reason(const Record& record) {
   const auto cases = measured_cases(record);
   const auto passed = std::ranges::count(cases, Status::passed, &Stage::status);
   const auto gpus = record.devices().size();
-  const auto measured =
+  auto measured =
       fmt::format("{}{} of {} cases measured",
                   record.interrupted ? "stopped by a signal with " : "", passed, cases.size());
   if (record.verdict == Verdict::failed) return measured;
