@@ -140,11 +140,11 @@ def load_table(loads: list[Row], units: list[Row]) -> str:
 
 def pace_table() -> str:
     return markdown_table(
-        ["Pace", "In turn", "Rest", "Warm-up", "One sample", "All samples", "Why"],
+        ["Pace", "In turn", "Rest", "Warm-up", "One sample", "All samples", "Faster half", "Why"],
         (
             [pace["id"], pace["in_turn"]]
             + [seconds(pace[time]) for time in ("rest", "warm_up", "sample")]
-            + [f"{pace['least']} to {pace['most']} s", pace["about"]]
+            + [f"{pace['least']} to {pace['most']} s", pace["faster_half"], pace["about"]]
             for pace in rows_of("paces")
         ),
     )

@@ -62,5 +62,15 @@ TEST(Quantity, KeepsThreeDigits) {
   EXPECT_EQ(quantity(0, "s"), "0.00 s");
 }
 
+TEST(Sampler, ADipOfThePowerLimitMovesNoFigureButALastingLossDoes) {
+  const auto seconds_of = [](std::vector<double> times) {
+    const Pace pace{.least = 7, .most = 7, .faster_half = true};
+    auto next = times.begin();
+    return take_samples([&](int) { return *next++; }, 1, pace).seconds;
+  };
+  EXPECT_EQ(seconds_of({1, 1.1, 1.1, 1.1, 1.1, 1, 1}), 1);
+  EXPECT_EQ(seconds_of({1, 1.1, 1.1, 1.1, 1.1, 1.1, 1.1}), 1.1);
+}
+
 }  // namespace
 }  // namespace cudasmoke::worker::measure

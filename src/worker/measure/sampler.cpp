@@ -40,6 +40,8 @@ bool is_enough(const std::vector<double>& samples, const Pace& pace) {
 Summary take_samples(const RunBatch& run, int batch, const Pace& pace) {
   std::vector<double> samples;
   while (!is_enough(samples, pace)) samples.push_back(run(batch));
+  std::ranges::sort(samples);
+  if (pace.faster_half) samples.resize((samples.size() + 1) / 2);
   return {median(samples) / batch, relative_noise(samples), static_cast<int>(samples.size())};
 }
 

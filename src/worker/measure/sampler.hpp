@@ -30,7 +30,7 @@ struct Summary {
   int samples = 0;
 };
 
-/// Keeps every sample: a throttled one is what we are looking for, not an outlier.
+/// No sample is dropped for being slow, unless the pace says so: throttling is what we look for.
 Summary take_samples(const RunBatch& run, int batch, const Pace& pace);
 
 }  // namespace cudasmoke::worker::measure
