@@ -18,7 +18,8 @@ HEADINGS = ["GPU", "Stage", "Status", "Result"]
 def cells(result: Result, stage: Stage) -> list[str]:
     gpus = result.record["facts"].get("gpus", {}).get("value", [])
     names = {gpu["uuid"]: f"{gpu['index']}: {gpu['name']}" for gpu in gpus}
-    return [names.get(stage.device, "none"), stage.name, stage.status, stage.reason or stage.work]
+    outcome = "computed correctly on this GPU" if stage.status == "passed" else stage.reason
+    return [names.get(stage.device, "none"), stage.name, stage.status, outcome]
 
 
 def shown_findings(result: Result) -> list[Finding]:
@@ -26,9 +27,16 @@ def shown_findings(result: Result) -> list[Finding]:
 
 
 def conclusion(result: Result) -> str:
-    passed = sum(stage.status == "passed" for stage in result.stages)
+    errors = sum(finding.severity == "error" for finding in result.findings)
+    names = dict.fromkeys(stage.name for stage in result.stages)
+    others = dict.fromkeys(stage.name for stage in result.stages if stage.status != "passed")
+    done = f"{', '.join(others)} did not pass" if others else f"{', '.join(names)} ran correctly"
     checked = result.record["facts"].get("target", {}).get("value", {}).get("path")
-    return f"{passed} of {len(result.stages)} stages passed" + (f" in {checked}" if checked else "")
+    return (
+        (f"{errors} error{'s' * (errors > 1)}; " if errors else "")
+        + (done if names else "nothing was tested")
+        + (f" in {checked}" if checked else "")
+    )
 
 
 def trial(finding: Finding) -> str:

@@ -73,5 +73,5 @@ class DisplayTest(unittest.TestCase):
         parser.feed(result._repr_html_())
         self.assertNotIn("img", tags)
         self.assertEqual(tags.count("tr"), 4)
-        self.assertEqual("".join(texts).count(hostile), 12)
+        self.assertEqual("".join(texts).count(hostile), 13)
         self.assertNotIn("\x1b", repr(result))

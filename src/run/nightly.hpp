@@ -3,7 +3,7 @@
 #include "run/check/check.hpp"
 #include "run/fleet/fleet.hpp"
 
-// What a node does to the folder of records: `nightly`, `burn --dir` and `accept`.
+// What a node does to the folder of records: `nightly`, `burn --dir` and `rebaseline`.
 namespace cudasmoke::run {
 
 struct NodeChoice {
