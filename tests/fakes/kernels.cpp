@@ -165,24 +165,24 @@ struct Emulation {
   int output;  ///< the argument that points to it
 };
 
+const std::map<std::string, Emulation> table{{"cudasmoke_write", {write, 0}},
+                                             {"cudasmoke_copy", {copy, 1}},
+                                             {"cudasmoke_read", {read, 3}},
+                                             {"cudasmoke_check", {check, 2}},
+                                             {"cudasmoke_compare", {compare, 2}},
+                                             {"cudasmoke_find_poison", {find_poison, 4}},
+                                             {"cudasmoke_fill", {fill, 0}},
+                                             {"cudasmoke_fma_fp32", {multiply_add<float>, 0}},
+                                             {"cudasmoke_fma_fp64", {multiply_add<double>, 0}},
+                                             {"cudasmoke_conv5x5", {convolve, 2}},
+                                             {"cudasmoke_store", {store, 0}},
+                                             {"cudasmoke_wait", {wait, 1}},
+                                             {"cudasmoke_stamp", {stamp, 0}}};
+
 }  // namespace
 
 bool run_kernel(const std::string& name, std::size_t blocks, std::size_t threads,
                 void** arguments) {
-  static const std::map<std::string, Emulation> table{
-      {"cudasmoke_write", {write, 0}},
-      {"cudasmoke_copy", {copy, 1}},
-      {"cudasmoke_read", {read, 3}},
-      {"cudasmoke_check", {check, 2}},
-      {"cudasmoke_compare", {compare, 2}},
-      {"cudasmoke_find_poison", {find_poison, 4}},
-      {"cudasmoke_fill", {fill, 0}},
-      {"cudasmoke_fma_fp32", {multiply_add<float>, 0}},
-      {"cudasmoke_fma_fp64", {multiply_add<double>, 0}},
-      {"cudasmoke_conv5x5", {convolve, 2}},
-      {"cudasmoke_store", {store, 0}},
-      {"cudasmoke_wait", {wait, 1}},
-      {"cudasmoke_stamp", {stamp, 0}}};
   const auto found = table.find(name);
   if (found == table.end()) return false;
   const Launch launch{blocks, threads, arguments};
