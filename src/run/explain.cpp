@@ -31,7 +31,7 @@ bool looks_like_code(const std::string& text) {
          text.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos;
 }
 
-/// Also a link that is a broken link.
+/// Also a link that leads nowhere.
 bool is_there(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));

@@ -29,7 +29,7 @@ Version header_version(Files& files, const Strings& includes) {
   return {};
 }
 
-/// Of the newest runtime that agrees with the headers. A link that is a broken link is a leftover.
+/// Of the newest runtime that agrees with the headers. A link that leads nowhere is a leftover.
 Version runtime_version(Examiner& examiner, const Strings& folders, const Version& headers) {
   for (const auto& folder : folders) {
     Version newest;
