@@ -25,8 +25,3 @@ def traced(command: list[str], status: int = 0) -> tuple[dict[str, Any], str]:
         print(f"the command did not end as it should:\n{done.stderr[-1000:]}")
         record["verdict"] = "broken"
     return record, done.stdout
-
-
-def target(met: bool, what: str) -> bool:
-    print("met   " if met else "MISSED", what, flush=True)
-    return met

@@ -65,13 +65,16 @@ std::string synchronisations_text(const Trace& trace) {
 
 Html placement_section(const Record& record) {
   const auto& trace = record.trace.value();
-  if (trace.uses.empty() || trace.uses.front().by_library.empty()) return {};
+  if (std::ranges::all_of(
+          trace.uses, [](const GpuUse& it) { return it.by_library.empty() && it.copies.empty(); }))
+    return {};
   Html tables;
   for (const auto& use : trace.uses) {
     tables += markup("<h3>{}</h3><table>{}{}</table>", gpu_label(record, use.device),
                      placement_rows("Kernels by library", library_rows(use)),
                      placement_rows("Copies", copy_rows(use)));
   }
+
   return markup("<section><h2>Where the work ran</h2>{}<p>{}</p></section>\n", tables,
                 synchronisations_text(trace));
 }

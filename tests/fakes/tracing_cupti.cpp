@@ -27,7 +27,8 @@ std::uint8_t* buffer = nullptr;
 std::size_t room = 0;
 std::size_t filled = 0;
 constexpr std::array call_names{"__cudaLaunchKernel_v13000", "cudaEventQuery_v3020",
-                                "cudaMalloc_v3020", "cudaDeviceSynchronize_v3020"};
+                                "cudaMalloc_v3020", "cudaDeviceSynchronize_v3020",
+                                "cudaHostAlloc_v3020"};
 std::array<std::atomic<bool>, call_names.size() + 1> recorded_calls;
 
 void flush() {

@@ -213,6 +213,13 @@ TEST_F(Tracing, NamesThePlugInThatDidNotLoad) {
   EXPECT_EQ(install.check({"--program", program}).verdict, Verdict::failed);
 }
 
+TEST_F(Tracing, ThePageShowsWhereWorkRanThoughTheFirstGpuOnlyCopied) {
+  const auto page = install.run({"trace", "--format", "html", "--", "sh", "-c",
+                                 " traced-program init work upload 0 2 work mine 1 20"});
+  EXPECT_THAT(page.out,
+              testing::AllOf(HasSubstr("Kernels by library"), HasSubstr("host to device")));
+}
+
 TEST_F(Tracing, NamesTheErrorThatAJobDiedOf) {
   const std::string job = "FAKE_FAULTS=cuStreamQuery=710 traced-program init context launch a 0 1";
   EXPECT_EQ(record(job + " fail", 1).findings.at(0).summary, "sh died of CUDA_ERROR_ASSERT (710)");
@@ -240,6 +247,12 @@ TEST_F(Tracing, NamesAFailedAllocationUnlessTheJobGotOverIt) {
   EXPECT_THAT(record(refused, 0).findings, IsEmpty());
   EXPECT_EQ(record("traced-program init launch a 0 1 call 4 710 fail", 1).findings.at(0).summary,
             "sh died of cudaErrorAssert (710)");
+}
+
+TEST_F(Tracing, PinnedMemoryThatWasRefusedIsNotTheGpus) {
+  const auto traced = record("traced-program init launch a 0 1 call 5 2 fail", 1);
+  EXPECT_THAT(codes_of(traced), ElementsAre("program-error", "command-failed"));
+  EXPECT_THAT(traced.findings.at(0).fix.text, HasSubstr("pins the host's memory"));
 }
 
 TEST_F(Tracing, AJobThatLoadsTheTracerBeforeItStartsCudaIsTracedWhole) {

@@ -1,13 +1,14 @@
 #include "rules/trace/idle_pattern.hpp"
 
 #include <fmt/format.h>
+
 #include <array>
 
 namespace cudasmoke::rules {
 namespace {
 
 constexpr double least_working_cores = 0.5;
-constexpr double least_later_seconds = 8;
+
 /// With fewer kernels between two synchronisations, the CPU never gets ahead of the GPU.
 constexpr std::uint64_t kernels_between_waits = 20;
 constexpr const char* copy_less =
@@ -132,7 +133,7 @@ IdlePattern idle_pattern(const Trace& trace, const GpuUse& use, const TraceTimin
     // What the job does for long afterwards matters more than its loading.
     const Stretch later{rest.last, working.last};
     const auto seconds = timing.seconds(later);
-    if (seconds >= least_later_seconds && 2 * seconds_of(sum_of(use, later).kernel_ns) < seconds)
+    if (seconds >= least_judged_seconds && 2 * seconds_of(sum_of(use, later).kernel_ns) < seconds)
       return idle_pattern(trace, use, timing, later);
     return left_alone(use, timing, rest, working);
   }

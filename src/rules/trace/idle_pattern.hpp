@@ -6,6 +6,9 @@
 
 namespace cudasmoke::rules {
 
+/// A shorter run is a script, whose time goes into loading libraries.
+constexpr double least_judged_seconds = 8;
+
 struct IdlePattern {
   const char* key;
   std::string what;  ///< follows "the GPU was mostly idle: "

@@ -72,30 +72,31 @@ Finding failed_launch(const Record& record) {
   return finding;
 }
 
-Finding fatal_error(const Trace& trace, const FailedCall& failed) {
+/// The last call that failed, or else the error that had spoilt the context.
+Finding fatal_error(const Trace& trace) {
+  const auto failed = trace.fatal_call.value_or(FailedCall{"", trace.context_status});
   auto finding = new_finding(
       Code::program_error, Severity::error, trace.program + " died of " + status_text(failed),
       {"Run it again with CUDA_LAUNCH_BLOCKING=1, so that the error comes from the call that "
-       "caused it, and give the message to `cudasmoke explain`."},
-      {{"call", failed.call + " gave that error, and the process did no more work on a GPU"}});
-  if (runtime_status_name(failed.status) == "cudaErrorMemoryAllocation") {
-    finding.code = Code::out_of_memory;
+       "caused it, and give the message to `cudasmoke explain`. For a fault in a kernel, "
+       "compute-sanitizer names the kernel and the address."},
+      {trace.fatal_call
+           ? Evidence{"call",
+                      failed.call + " gave that error, and the process did no more work on a GPU"}
+           : Evidence{"context", "every call failed with this error when the process exited"}});
+  if (runtime_status_name(failed.status) != "cudaErrorMemoryAllocation") return finding;
+  if (mentions(failed.call, "Host")) {
     finding.fix.text =
-        "Use a smaller batch, half precision or a smaller model. If the job had allocated little, "
-        "see with nvidia-smi what else holds the memory.";
+        "That call pins the host's memory, and takes none of the GPU's. Pin less of it, as with "
+        "fewer "
+        "loader workers or pin_memory=False, or give the job more memory.";
+    return finding;
   }
+  finding.code = Code::out_of_memory;
+  finding.fix.text =
+      "Use a smaller batch, half precision or a smaller model. If the job had allocated little, "
+      "see with nvidia-smi what else holds the memory.";
   return finding;
-}
-
-Finding spoilt_context(const Trace& trace) {
-  const auto name = driver_status_name(trace.context_status);
-  return new_finding(
-      Code::program_error, Severity::error,
-      fmt::format("{} died of {} ({})", trace.program, name.empty() ? "a CUDA error" : name,
-                  trace.context_status),
-      {"Run it again with CUDA_LAUNCH_BLOCKING=1, so that the error comes from the call that "
-       "caused it. compute-sanitizer names the kernel and the address."},
-      {{"context", "every call failed with this error when the process exited"}});
 }
 
 }  // namespace
@@ -107,10 +108,8 @@ bool judge_launches(Record& record) {
     auto& finding = findings.emplace_back(failed_launch(record));
     // Libraries try a kernel and fall back on another.
     if (!trace.has_failed() && !trace.devices.empty()) finding.severity = Severity::warning;
-  } else if (trace.has_failed() && trace.fatal_call) {
-    findings.push_back(fatal_error(trace, *trace.fatal_call));
-  } else if (trace.has_failed() && trace.context_status != 0) {
-    findings.push_back(spoilt_context(trace));
+  } else if (trace.has_failed() && (trace.fatal_call || trace.context_status != 0)) {
+    findings.push_back(fatal_error(trace));
   } else if (trace.has_failed()) {
     // A package may hold kernels for other GPUs, which it never launches on this one.
     Finding suspect{.code = Code::gpu_unsupported, .severity = Severity::warning};

@@ -11,8 +11,6 @@ namespace cudasmoke::rules {
 namespace {
 
 constexpr double least_busy_share = 0.5;
-/// A shorter run is a script, whose time goes into loading libraries.
-constexpr double least_seconds = 8;
 
 /// GPUs with one pattern share a finding.
 void add_idle(Record& record, const GpuUse& use, const TraceTiming& timing, Stretch working) {
@@ -119,7 +117,7 @@ void judge_use(Record& record) {
   const auto& trace = record.trace.value();
   const TraceTiming timing(trace);
   const auto working = timing.working();
-  if (timing.seconds(working) < least_seconds || trace.devices.empty() ||
+  if (timing.seconds(working) < least_judged_seconds || trace.devices.empty() ||
       !std::ranges::all_of(trace.gaps, &TraceGap::brief)) {
     return;
   }

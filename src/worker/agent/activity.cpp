@@ -59,12 +59,12 @@ Strings cupti_candidates() {
 }
 
 /// CUPTI starts to record a call only if it is asked before the first context exists.
-void record_calls(const Activity& cupti, CallRole role, bool wanted) {
+void record_calls(const Activity& cupti, std::initializer_list<CallRole> roles, bool wanted) {
   constexpr std::uint32_t most_calls = 2000;
   for (std::uint32_t call = 1; call < most_calls; ++call) {
-    if (role_of(call_name(cupti, false, call)) == role)
+    if (contains(roles, role_of(call_name(cupti, false, call))))
       cupti.cuptiActivityEnableDriverApi(call, wanted ? 1 : 0);
-    if (role_of(call_name(cupti, true, call)) == role)
+    if (contains(roles, role_of(call_name(cupti, true, call))))
       cupti.cuptiActivityEnableRuntimeApi(call, wanted ? 1 : 0);
   }
 }
@@ -85,8 +85,7 @@ int enable(void* library, Activity& cupti, BufferRequest lend, BufferReturn take
     cupti.cuptiActivityEnable(kind);
   // CUPTI's own records of synchronisations make every call into the driver dearer.
   if (records_single_calls(cupti)) {
-    for (const auto role : {CallRole::launch, CallRole::wait, CallRole::memory})
-      record_calls(cupti, role, true);
+    record_calls(cupti, {CallRole::launch, CallRole::wait, CallRole::memory}, true);
   } else {
     cupti.cuptiActivityEnable(activity_kind::DRIVER);
     cupti.cuptiActivityEnable(activity_kind::RUNTIME);
@@ -132,7 +131,7 @@ CallRole role_of(std::string_view call) {
 }
 
 void stop_recording_launches(const Activity& cupti) {
-  if (records_single_calls(cupti)) return record_calls(cupti, CallRole::launch, false);
+  if (records_single_calls(cupti)) return record_calls(cupti, {CallRole::launch}, false);
   if (cupti.cuptiActivityDisable == nullptr) return;
   cupti.cuptiActivityDisable(activity_kind::DRIVER);
   cupti.cuptiActivityDisable(activity_kind::RUNTIME);

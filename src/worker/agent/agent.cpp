@@ -1,11 +1,11 @@
 // The library that the driver loads into each traced process. It adds up CUPTI's records, and a
 // thread of its own passes the sums on, so that little is lost when a process is killed.
 #include <dlfcn.h>
+#include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <unistd.h>
 
-#include <poll.h>
-#include <semaphore.h>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
