@@ -18,12 +18,13 @@ bool compare(BenchGpu& bench, const Benchmark& row) {
   probes::run_checked(bench.context(), product);
   const unsigned twins = product.twins_of_a_round();
   constexpr int turns = 4;
-  constexpr int rounds = 2;
+  constexpr unsigned rounds = Product::rounds_of_a_cycle;
   std::array<double, 2> seconds{};
   for (int turn = -1; turn < 2 * turns; ++turn) {
     const bool checks = (turn + 1) / 2 % 2 == 0;
     const measure::Stopwatch watch;
-    for (int round = 0; round < rounds; ++round) {
+    for (unsigned round = 0; round < rounds; ++round) {
+      product.start_round();
       if (checks) product.enqueue_twins(twins);
       for (unsigned run = 0; !checks && run <= twins; ++run) product.enqueue();
       if (checks && product.take_twins().wrong != 0) throw std::runtime_error("a product is wrong");

@@ -38,13 +38,14 @@ extern "C" __global__ void __launch_bounds__(fma_threads)
 
 // A thread writes eight bytes of random elements.
 extern "C" __global__ void __launch_bounds__(fill_threads)
-    cudasmoke_fill(std::uint64_t* data, Format format, std::uint64_t seed,
-                   Arrangement arrangement) {
+    cudasmoke_fill(std::uint64_t* data, Format format, std::uint64_t seed, Arrangement arrangement,
+                   Signs signs) {
   const unsigned index = blockIdx.x * fill_threads + threadIdx.x;
   const unsigned count = 8 / format.bytes();
   std::uint64_t packed = 0;
   for (unsigned i = 0; i < count; ++i) {
-    packed |= random_bits(format, seed, arrangement(index * count + i)) << (8 * format.bytes() * i);
+    const auto bits = random_bits(format, seed, arrangement(index * count + i), signs);
+    packed |= bits << (8 * format.bytes() * i);
   }
   data[index] = packed;
 }

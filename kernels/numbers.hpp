@@ -45,9 +45,13 @@ CUDASMOKE_SHARED double decode(Format format, std::uint64_t bits) {
                          mantissa << (52 - format.mantissa_bits));
 }
 
+/// Only floating-point values can be made positive.
+enum class Signs : std::uint32_t { mixed, positive };
+
 /// The bits of an element. Values are close to normally distributed with variance 1, as a
 /// network's are: power, and with it the clock, depends on how many bits toggle.
-CUDASMOKE_SHARED std::uint64_t random_bits(Format format, std::uint64_t seed, std::uint64_t index) {
+CUDASMOKE_SHARED std::uint64_t random_bits(Format format, std::uint64_t seed, std::uint64_t index,
+                                           Signs signs = Signs::mixed) {
   std::uint64_t hash = seed + index * 0x9e3779b97f4a7c15ULL;  // SplitMix64
   hash = (hash ^ (hash >> 30U)) * 0xbf58476d1ce4e5b9ULL;
   hash = (hash ^ (hash >> 27U)) * 0x94d049bb133111ebULL;
@@ -62,7 +66,8 @@ CUDASMOKE_SHARED std::uint64_t random_bits(Format format, std::uint64_t seed, st
   const auto exponent =
       static_cast<int>(wide >> 52U & 0x7ffU) - 1023 + static_cast<int>(format.bias());
   if (exponent <= 0 || value == 0) return 0;
-  return (wide >> 63U) << (format.exponent_bits + format.mantissa_bits) |
+  const std::uint64_t sign = signs == Signs::mixed ? wide >> 63U : 0;
+  return sign << (format.exponent_bits + format.mantissa_bits) |
          static_cast<std::uint64_t>(exponent) << format.mantissa_bits |
          (wide & 0xfffffffffffffULL) >> (52 - format.mantissa_bits);
 }

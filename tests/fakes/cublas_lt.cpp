@@ -71,6 +71,7 @@ int cublasLtMatmulAlgoGetHeuristic(void*, void*, const Layout* input, void*, voi
              : lt::CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
+/// `large` spoils one place of a tf32 product whose terms do not cancel.
 /// These faults spoil the last bit of fp16 products: `flaky` in one element of the fifth product,
 /// and `stuck` in one place of each. `tiled` is none: the later columns are summed in another
 /// order.
@@ -95,6 +96,9 @@ int cublasLtMatmul(void*, void*, const void*, const void* a, const Layout* layou
     if (layout->type == lt::CUDA_R_8I) static_cast<int*>(c)[i] = static_cast<int>(sum);
     if (layout->type == lt::CUDA_R_16F) static_cast<std::uint16_t*>(c)[i] = to_half(sum);
   }
+  if (layout->type == lt::CUDA_R_32F && fake::fault(__func__) == "large" &&
+      2 * static_cast<float*>(c)[2] > static_cast<float>(depth))
+    static_cast<char*>(c)[8] ^= 1;
   static int products = 0;
   if (fault == "stuck" || (fault == "flaky" && ++products == 5)) static_cast<char*>(c)[8] ^= 1;
   fake::work_for(0.05);

@@ -147,8 +147,9 @@ void find_poison(const Launch& launch) {
 void fill(const Launch& launch) {
   const auto format = launch.get<Format>(1);
   for (std::size_t i = 0; i < launch.blocks * launch.threads * 8 / format.bytes(); ++i) {
-    const auto bits = random_bits(format, launch.get<std::uint64_t>(2),
-                                  launch.get<Arrangement>(3)(static_cast<Word>(i)));
+    const auto bits =
+        random_bits(format, launch.get<std::uint64_t>(2),
+                    launch.get<Arrangement>(3)(static_cast<Word>(i)), launch.get<Signs>(4));
     std::memcpy(launch.get<char*>(0) + i * format.bytes(), &bits, format.bytes());
   }
 }

@@ -81,6 +81,7 @@ TEST_F(Kernels, FillChecksumCompareAndFindPoison) {
   Copy copy(bench);
   EXPECT_EQ(probes::run_checked(context, copy).comparison.elements, 1U << 16U);
   copy.is_faulty = true;
+  copy.start_round();
   copy.enqueue_twins(3);
   const auto wrong = copy.take_twins().details.at(0);
   EXPECT_EQ(wrong.count, 6U);

@@ -45,6 +45,12 @@ TEST(Burn, OneWrongBitInOneProductFailsIt) {
   EXPECT_EQ(case_of(record, "burn.fp32").status, Status::passed);
 }
 
+TEST(Burn, AFaultThatOnlyLargeSumsShowFailsTheShortestOne) {
+  const auto record = burn_on(FakeCard("cublasLtMatmul=large"));
+  EXPECT_THAT(codes_of(record), ElementsAre("wrong-result"));
+  EXPECT_EQ(case_of(record, "burn.tf32").status, Status::failed);
+}
+
 TEST(Burn, AFaultInEveryProductIsToldAsAVendorNeedsIt) {
   const FakeCard card("cublasLtMatmul=stuck,memory_celsius=71");
   const auto finding =

@@ -34,6 +34,14 @@ TEST(Operands, EveryFormatHoldsTheSameNormalValuesCutShort) {
   EXPECT_NEAR(squares / count, 1, 0.05);
 }
 
+TEST(Operands, PositiveOnesAreTheMagnitudesOfTheOthers) {
+  for (const auto format : {kernels::fp64, kernels::fp32}) {
+    const RandomValues mixed{format, 7};
+    const RandomValues positive{format, 7, kernels::Signs::positive};
+    for (int i = 0; i < 1000; ++i) ASSERT_EQ(positive[i], std::abs(mixed[i]));
+  }
+}
+
 TEST(Operands, SpotsCoverBothEndsWithoutRepeats) {
   for (const std::size_t size : {2, 24, 25, 8192}) {
     const auto indices = scattered(24, size);

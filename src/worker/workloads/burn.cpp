@@ -114,6 +114,7 @@ class Burn {
     const unsigned twins = product.twins_of_a_round();
     auto first = product.verify();
     load().repeat(product.origin(), until_, 1, [&] {
+      product.start_round();
       product.enqueue_twins(twins);
       load().look();
       Round round{(1 + twins) * prepared.amount, std::exchange(first, {})};

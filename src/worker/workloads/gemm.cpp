@@ -38,9 +38,7 @@ GemmKind kind_of(Precision precision) {
       {"fp16", fp16, fp16, CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_32F, -7, {7, 0}, {11}},
       {"bf16", bf16, bf16, CUDA_R_16BF, CUDA_R_16BF, CUBLAS_COMPUTE_32F, -5, {8, 0}, {11}},
       {"fp8", fp8, bf16, CUDA_R_8F_E4M3, CUDA_R_16BF, CUBLAS_COMPUTE_32F, -5, {8, 9}, {12, 1}},
-      // Its result is four times as large as an operand, and would be dear to check after less
-      // work.
-      {"int8", int8, int32, CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, -36, {6, 1}, {11}, 4},
+      {"int8", int8, int32, CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, -36, {6, 1}, {11}},
   }};
   return kinds.at(static_cast<std::size_t>(precision));
 }
@@ -53,7 +51,7 @@ class Gemm : public Product {
     choose_spots();
     auto comparison = Product::verify();
     if (digest_) return comparison;
-    digest_ = make_digest(bench, "gemm." + std::string(name_), std::to_string(n),
+    digest_ = make_digest(bench, "gemm." + std::string(name_), fmt::format("{}x{}", n, depth),
                           {"libcublas", "libcublasLt"}, checksum());
     draw_operands();
     return comparison;
@@ -76,6 +74,9 @@ class Gemm : public Product {
         name_(kind.name),
         transposed_(transposed) {
     new_result(kind.result, size * size, {size, size}, size);
+    // In a short result, a large sum would hide a wrong term. Plain fp32 is not held back by power.
+    has_positive_rounds = kind.input_type == gpu::lt::CUDA_R_64F ||
+                          kind.compute_type == gpu::lt::CUBLAS_COMPUTE_32F_FAST_TF32;
   }
 
   int n;
@@ -238,8 +239,9 @@ void require_support(BenchGpu& bench, const GemmKind& kind) {
   }
 }
 
-Prepared gemm(BenchGpu& bench, Precision precision) {
+Prepared gemm(BenchGpu& bench, Precision precision, std::size_t depth = 1) {
   auto kind = kind_of(precision);
+  kind.depth = depth;
   require_support(bench, kind);
   // Set to 1, it moves plain fp32 products onto the tensor cores, with their rounding.
   const char* const tf32 = std::getenv("NVIDIA_TF32_OVERRIDE");
@@ -271,7 +273,10 @@ Prepared gemm_fp32(BenchGpu& bench) { return gemm(bench, Precision::fp32); }
 Prepared gemm_tf32(BenchGpu& bench) { return gemm(bench, Precision::tf32); }
 Prepared gemm_fp16(BenchGpu& bench) { return gemm(bench, Precision::fp16); }
 Prepared gemm_bf16(BenchGpu& bench) { return gemm(bench, Precision::bf16); }
-Prepared gemm_int8(BenchGpu& bench) { return gemm(bench, Precision::int8); }
 Prepared gemm_fp8(BenchGpu& bench) { return gemm(bench, Precision::fp8); }
+
+// These results are larger than an operand, and would be dear to check after less work.
+Prepared gemm_fp8_deep(BenchGpu& bench) { return gemm(bench, Precision::fp8, 2); }
+Prepared gemm_int8(BenchGpu& bench) { return gemm(bench, Precision::int8, 4); }
 
 }  // namespace cudasmoke::worker::workloads

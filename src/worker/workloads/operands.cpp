@@ -14,7 +14,7 @@ void fill(BenchGpu& bench, const gpu::Buffer& buffer, const RandomValues& values
   const auto blocks = buffer.bytes / sizeof(std::uint64_t) / kernels::fill_threads;
   bench.context().launch(bench.kernel(cudasmoke_arithmetic_fatbin, "cudasmoke_fill"),
                          {static_cast<unsigned>(blocks), kernels::fill_threads}, buffer.address(),
-                         values.format, values.seed, arrangement);
+                         values.format, values.seed, arrangement, values.signs);
 }
 
 gpu::Buffer materialise(BenchGpu& bench, const RandomValues& values, std::size_t count) {

@@ -12,9 +12,10 @@ namespace cudasmoke::worker::workloads {
 struct RandomValues {
   kernels::Format format;
   std::uint64_t seed = fresh_seed();
+  kernels::Signs signs = kernels::Signs::mixed;
 
   double operator[](std::uint64_t index) const {
-    return decode(format, kernels::random_bits(format, seed, index));
+    return decode(format, kernels::random_bits(format, seed, index, signs));
   }
 };
 

@@ -39,10 +39,11 @@ kernels::Arrangement Product::arrangement(Axes axes, Masks masks) {
           {static_cast<std::uint32_t>(axes.near), masks.near}};
 }
 
-void Product::draw_operands() {
+void Product::draw_operands(kernels::Signs signs) {
   masks_ = {};
   for (auto& operand : operands) {
     operand.values.seed = fresh_seed();
+    operand.values.signs = signs;
     fill(bench, operand.buffer, operand.values);
   }
 }
@@ -169,8 +170,12 @@ unsigned Product::twins_of_a_round() {
       std::clamp<double>(round_seconds / seconds - 1, 1, kernels::Tally::most_twins));
 }
 
+void Product::start_round() {
+  const bool is_positive = has_positive_rounds && rounds_++ % rounds_of_a_cycle != 1;
+  draw_operands(is_positive ? kernels::Signs::positive : kernels::Signs::mixed);
+}
+
 void Product::enqueue_twins(unsigned count) {
-  draw_operands();
   enqueue();
   keep_as_reference();
   const auto masks = order_depends_on_tile_ ? Masks{0, near_mask} : far_;

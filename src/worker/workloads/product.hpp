@@ -21,7 +21,11 @@ class Product : public probes::Workload {
 
   /// Times one run, and gives the count that makes a round of about 0.12 s.
   unsigned twins_of_a_round();
-  /// Draws fresh operands, and queues their product and `count` twins of it.
+  /// Draws fresh operands. With `has_positive_rounds`, only the second of each cycle has mixed
+  /// signs.
+  void start_round();
+  static constexpr unsigned rounds_of_a_cycle = 3;
+  /// Queues their product and `count` twins of it.
   void enqueue_twins(unsigned count);
   /// Waits for those, and gives what was wrong in them.
   probes::Comparison take_twins();
@@ -44,7 +48,7 @@ class Product : public probes::Workload {
   const Operand& new_operand(const RandomValues& values, std::size_t count, Axes axes);
   /// The far axis has `far_places`, a power of two, and the near one a multiple of eight.
   void* new_result(kernels::Format format, std::size_t count, Axes axes, std::size_t far_places);
-  void draw_operands();
+  void draw_operands(kernels::Signs signs = kernels::Signs::mixed);
   /// Of the result that was verified last.
   std::uint64_t checksum() const { return checksum_; }
 
@@ -52,6 +56,9 @@ class Product : public probes::Workload {
   std::deque<Operand> operands;
   std::vector<Spot> spots;
   bool gives_the_same_bits = true;  ///< for the same input
+  /// Terms of mixed signs cancel, which keeps their low bits in the sum. Positive ones make large
+  /// sums and toggle fewer bits, so that the card runs at a higher clock within its power limit.
+  bool has_positive_rounds = false;
 
  private:
   struct Masks {
@@ -79,6 +86,7 @@ class Product : public probes::Workload {
   gpu::Buffer tally_;
   Masks masks_;  ///< of the operands as they lie
   Masks reference_masks_;
+  unsigned rounds_ = 0;
   unsigned twins_ = 0;
   unsigned checksums_ = 0;
   bool order_depends_on_tile_ = false;
