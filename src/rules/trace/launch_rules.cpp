@@ -88,8 +88,7 @@ Finding fatal_error(const Trace& trace) {
   if (mentions(failed.call, "Host")) {
     finding.fix.text =
         "That call pins the host's memory, and takes none of the GPU's. Pin less of it, as with "
-        "fewer "
-        "loader workers or pin_memory=False, or give the job more memory.";
+        "fewer loader workers or pin_memory=False, or give the job more memory.";
     return finding;
   }
   finding.code = Code::out_of_memory;
