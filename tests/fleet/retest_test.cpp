@@ -67,10 +67,15 @@ TEST_F(Retest, TheTermRetestedAsksForTheReadingsOfACode) {
 
 TEST_F(Retest, AnErrorOfBurnStandsUntilAnotherBurn) {
   for (const auto* faults : {"xid=79", "ecc=1", "reasons=64", "cudasmoke_write=wrong"}) {
-    ASSERT_EQ(store(faults, {"burn", "--duration", "1"}).verdict, Verdict::failed) << faults;
+    const auto first = store(faults, {"burn", "--duration", "1"});
+    ASSERT_EQ(first.verdict, Verdict::failed) << faults;
     night("");
     EXPECT_EQ(report(), Verdict::failed) << faults;
-    store("", {"burn", "--duration", "2"});
+    // A slow CPU overruns the duration, and only a burn that is about as long repeats the first.
+    double seconds = 1;
+    for (const auto& window : first.measurement.value().timeline)
+      seconds = std::max(seconds, window.end_seconds);
+    store("", {"burn", "--duration", std::to_string(static_cast<int>(seconds) + 1)});
     EXPECT_EQ(report(), Verdict::passed) << faults;
   }
 }
