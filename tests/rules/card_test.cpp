@@ -337,6 +337,35 @@ void with_gddr(Record& record) {
   attributes["memory_clock_rate"] *= 16;
 }
 
+void with_narrow_bus(Record& record) {
+  auto& attributes = record.facts.gpus->front().attributes;
+  attributes["memory_clock_rate"] *= attributes["global_memory_bus_width"] / 128;
+  attributes["global_memory_bus_width"] = 128;
+}
+
+std::vector<Scenario> small_card_scenarios() {
+  using enum Verdict;
+  const auto small = with(with_narrow_bus, in_slot({5, 16}));
+  const auto x8 = linked({5, 8}, 0.5);
+  return {
+      {"a small card at x8", with(small, x8), passed, {}},
+      {"a small card at x4", with(small, linked({5, 4}, 0.25)), passed, {"warning link-degraded"}},
+      {"a small card at x2", with(small, linked({5, 2}, 0.125)), failed, {"error link-degraded"}},
+      {"a small card with an older x16",
+       with(small, linked({4, 16}, 0.5)),
+       passed,
+       {"warning link-degraded"}},
+      {"a small card at x8 among seven at x16",
+       with(small, with(eight_gpus, x8)),
+       failed,
+       {"error link-degraded"}},
+      {"a large card at x8",
+       with(with_gddr, with(in_slot({5, 16}), x8)),
+       passed,
+       {"warning link-degraded"}},
+  };
+}
+
 std::vector<Scenario> nvlink_scenarios() {
   using enum Verdict;
   const auto up = [](int links) { return [=](CardReport& it) { it.nvlinks_up = links; }; };
@@ -463,8 +492,9 @@ TEST(Rules, EachScenarioGivesItsFindingsAndEachPageHasAScenario) {
       card_codes.push_back(page.code);
   }
   std::set<Code> seen;
-  for (const auto& table : {speed_scenarios(), other_scenarios(), event_scenarios(),
-                            report_scenarios(), nvlink_scenarios(), screen_scenarios()}) {
+  for (const auto& table :
+       {speed_scenarios(), other_scenarios(), event_scenarios(), report_scenarios(),
+        nvlink_scenarios(), screen_scenarios(), small_card_scenarios()}) {
     for (const auto& scenario : table) {
       SCOPED_TRACE(scenario.name);
       const auto record = judged(scenario.edit);

@@ -31,6 +31,19 @@ PcieLink trained_link(const Card& card) {
                            : PcieLink{};
 }
 
+/// A small card may be built with 8 lanes and report 16, so it has more only if its model shows
+/// them.
+PcieLink best_link_of(const std::vector<Card>& cards, const Card& card) {
+  const auto& reported = card.health.best_link;
+  if (reaches(attribute(card.gpu, "global_memory_bus_width"), Limit::large_card_bits))
+    return reported;
+  int width = std::max(8, trained_link(card).width);
+  for (const auto& other : cards) {
+    if (are_alike(card, other)) width = std::max(width, trained_link(other).width);
+  }
+  return {reported.generation, std::min(width, reported.width)};
+}
+
 /// The ports that a virtual machine shows are made up.
 PcieLink slot_of(const Record& record, const Card& card) {
   const auto* const device =
@@ -38,9 +51,8 @@ PcieLink slot_of(const Record& record, const Card& card) {
   return device == nullptr || card.report().in_virtual_machine() ? PcieLink{} : device->slot;
 }
 
-Severity severity_of_link(const Card& card, const PcieLink& link, const PcieLink& slot,
-                          std::size_t better, std::size_t others) {
-  const auto& best = card.health.best_link;
+Severity severity_of_link(const Card& card, const PcieLink& link, const PcieLink& best,
+                          const PcieLink& slot, std::size_t better, std::size_t others) {
   const auto allowed =
       slot ? PcieLink{std::min(slot.generation, best.generation), std::min(slot.width, best.width)}
            : best;
@@ -62,7 +74,7 @@ Severity severity_of_link(const Card& card, const PcieLink& link, const PcieLink
 bool judge_training(const Record& record, const std::vector<Card>& cards, const Card& card,
                     Findings& findings) {
   const auto link = trained_link(card);
-  const auto& best = card.health.best_link;
+  const auto best = best_link_of(cards, card);
   const auto unit = symbol_of(Unit::bytes_per_second);
   if (!link || capacity(link) >= capacity(best)) return false;
   std::vector<const Card*> better;
@@ -73,7 +85,7 @@ bool judge_training(const Record& record, const std::vector<Card>& cards, const 
     if (capacity(trained_link(other)) > capacity(link)) better.push_back(&other);
   }
   const auto slot = slot_of(record, card);
-  const auto severity = severity_of_link(card, link, slot, better.size(), like);
+  const auto severity = severity_of_link(card, link, best, slot, better.size(), like);
   const bool surely = severity == Severity::error;
   auto finding = finding_on(
       card, Code::link_degraded, severity,
