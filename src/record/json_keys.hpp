@@ -52,7 +52,8 @@ KEYS(PcieLink, KEY(generation), KEY(width))
 KEYS(PciDevice, KEY(address), KEY(device_id), KEY(nvswitch), KEY(driver), KEY(answers),
      KEY(set_aside), KEY(unassigned_memory), KEY(slot))
 KEYS(KernelModule, KEY(version), KEY(open), KEY(uvm_major), KEY(gpus), KEY(nvswitches))
-KEYS(ModulesOnDisk, KEY(kernels), KEY(path), KEY(version), KEY(open), KEY(server_packages))
+KEYS(ModulesOnDisk, KEY(kernels), KEY(path), KEY(version), KEY(open), KEY(server_packages),
+     KEY(branchless_packages))
 KEYS(DeviceNode, KEY(path), KEY(character_device), KEY(major), KEY(mode), KEY(group),
      KEY(open_error))
 inline void map_json(Mapper& mapper, ErrorCounters& it) {

@@ -60,7 +60,8 @@ struct ModulesOnDisk {
   std::string path;  ///< of the one for the running kernel; empty if it has none
   Version version;   ///< of that one
   bool open = false;
-  bool server_packages = false;  ///< it is from one of Ubuntu's -server drivers
+  bool server_packages = false;      ///< it is from one of Ubuntu's -server drivers
+  bool branchless_packages = false;  ///< their names have no branch, as NVIDIA's from 590 on
 };
 
 struct DeviceNode {

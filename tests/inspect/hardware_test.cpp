@@ -89,6 +89,19 @@ TEST_F(Machine, FindsTheKernelsThatHaveAModule) {
             "/lib/modules/6.8.0/kernel/nvidia-550/nvidia.ko");
 }
 
+TEST_F(Machine, TellsTheDriversPackagesByThoseThatAreInstalled) {
+  write("/lib/modules/6.8.0/modules.dep");
+  const auto with = [&](const std::string& file) {
+    write("/var/lib/dpkg/info/" + file);
+    const auto modules = run(HostTask::hardware).modules_on_disk.or_empty();
+    return std::pair(modules.server_packages, modules.branchless_packages);
+  };
+  EXPECT_EQ(with("libnvidia-compute-580:amd64.md5sums"), std::pair(false, false));
+  EXPECT_EQ(with("nvidia-kernel-common.list"), std::pair(false, false));
+  EXPECT_EQ(with("nvidia-kernel-common-580-server.md5sums"), std::pair(true, false));
+  EXPECT_EQ(with("libnvidia-compute:amd64.md5sums"), std::pair(true, true));
+}
+
 TEST_F(Machine, OnlyTheHardwareTaskOpensDeviceFiles) {
   for (const auto* name : {"nvidiactl", "nvidia-uvm", "nvidia12", "nvidia-modeset"}) {
     write(std::string("/dev/") + name);

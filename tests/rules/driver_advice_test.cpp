@@ -53,6 +53,16 @@ TEST(DriverAdvice, KeepsUbuntusServerDriver) {
               ElementsAre(testing::EndsWith("libnvidia-compute-580-server")));
 }
 
+TEST(DriverAdvice, KeepsNvidiasOwnPackagesOnUbuntu) {
+  auto record = healthy();
+  record.facts.kernel_module->version = Version::parse("595.71.05");
+  record.facts.kernel_module->open = true;
+  record.facts.modules_on_disk = ModulesOnDisk{.branchless_packages = true};
+  EXPECT_THAT(driver_lines(record), testing::EndsWith(" nvidia-open"));
+  EXPECT_THAT(install_driver_libraries(Diagnosis(record)),
+              ElementsAre(testing::EndsWith("--reinstall 'libnvidia-compute=595.71.05-*'")));
+}
+
 TEST(PackageAdvice, AsksForTheBuildOfTheToolkitsMajor) {
   const auto line = [](const Record& record, const std::string& library) {
     return install_libraries(Diagnosis(record), {.libraries = {library}, .cuda = {12, 6}}).back();

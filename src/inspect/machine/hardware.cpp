@@ -151,11 +151,15 @@ Fact<ModulesOnDisk> read_modules_on_disk(Files& files) {
     modules.kernels.push_back(name_of(kernel));
     if (name_of(kernel) == running) modules.path = path;
   }
-  // dpkg keeps a package's sums only while it is installed.
-  modules.server_packages = std::ranges::any_of(
-      files.children("/var/lib/dpkg/info", "libnvidia-compute-"), [](const std::string& file) {
-        return mentions(file, "-server") && file.ends_with(".md5sums");
-      });
+  // Either of these may be the package that is missing. dpkg keeps only an installed one's sums.
+  for (const std::string package : {"libnvidia-compute", "nvidia-kernel-common"}) {
+    for (const auto& file : files.children("/var/lib/dpkg/info", package)) {
+      if (!file.ends_with(".md5sums")) continue;
+      const auto rest = name_of(file).substr(package.size());
+      modules.server_packages |= mentions(rest, "-server");
+      modules.branchless_packages |= !rest.starts_with('-');
+    }
+  }
   return modules;
 }
 

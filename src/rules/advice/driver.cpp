@@ -71,6 +71,11 @@ const char* server_suffix(const Diagnosis& diagnosis) {
   return diagnosis.facts.modules_on_disk.or_empty().server_packages ? "-server" : "";
 }
 
+/// Ubuntu's own packages would replace these, and may not have their branch.
+bool has_branchless_packages(const Diagnosis& diagnosis) {
+  return diagnosis.facts.modules_on_disk.or_empty().branchless_packages;
+}
+
 /// Ubuntu's own tool chooses a branch that lists the card, but heeds neither the flavour that
 /// Blackwell needs nor that the machine has a -server driver.
 Strings ubuntu_driver(const Diagnosis& diagnosis, const DriverNeed& need) {
@@ -167,17 +172,21 @@ Strings install_driver(const Diagnosis& diagnosis) {
   const auto need = need_of(diagnosis);
   if (!driver_is_elsewhere(diagnosis).empty() || (need.old != nullptr && need.open != nullptr))
     return {};
-  return is_like(diagnosis.system, "ubuntu") ? ubuntu_driver(diagnosis, need)
-                                             : nvidia_driver(diagnosis, need);
+  return is_like(diagnosis.system, "ubuntu") && !has_branchless_packages(diagnosis)
+             ? ubuntu_driver(diagnosis, need)
+             : nvidia_driver(diagnosis, need);
 }
 
 Strings install_driver_libraries(const Diagnosis& diagnosis) {
   const auto module = kernel_driver_version(diagnosis);
   if (!driver_is_elsewhere(diagnosis).empty() || !module) return {};
   if (is_like(diagnosis.system, "ubuntu")) {
-    return system_install(
-        diagnosis,
-        {fmt::format("libnvidia-compute-{}{}", module.major(), server_suffix(diagnosis))}, true);
+    // One name serves every branch, so the version must be asked for.
+    const auto package =
+        has_branchless_packages(diagnosis)
+            ? fmt::format("libnvidia-compute={}-*", module.text())
+            : fmt::format("libnvidia-compute-{}{}", module.major(), server_suffix(diagnosis));
+    return system_install(diagnosis, {package}, true);
   }
   const auto* const manager = manager_of(diagnosis.system);
   if (manager == nullptr) return {};
