@@ -17,6 +17,12 @@
 #include "os/file.hpp"
 
 namespace cudasmoke::os {
+namespace {
+
+/// NFS remembers for up to a minute that a name was missing, unless its folder is opened again.
+void revalidate(int folder) { close(openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)); }
+
+}  // namespace
 
 /// Resolves a path name by name, as the kernel would, to see each link before following it.
 struct PathWalk {
@@ -79,7 +85,12 @@ std::string error_text(int error) {
 Result<Destination, int> locate(const std::string& path) { return PathWalk().walk(AT_FDCWD, path); }
 
 Result<Folder, int> Folder::open_at(int parent, const std::string& name, int flags) {
-  const int opened = openat(parent, name.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
+  flags |= O_PATH | O_DIRECTORY | O_CLOEXEC;
+  int opened = openat(parent, name.c_str(), flags);
+  if (opened < 0) {
+    revalidate(parent);
+    opened = openat(parent, name.c_str(), flags);
+  }
   if (opened < 0) return errno;
   return Folder(own(opened, "openat"));
 }
@@ -126,8 +137,7 @@ Strings Folder::names() const {
 }
 
 std::optional<std::string> Folder::read(const std::string& name, std::size_t limit) const {
-  // NFS remembers that a name was missing, until its folder is opened again.
-  close(openat(descriptor(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  revalidate(descriptor());
   const auto entry = status(name);
   if (!entry || !S_ISREG(entry->st_mode)) return std::nullopt;
   std::string bytes;
@@ -171,6 +181,8 @@ int Folder::make_folder(const std::string& name) const {
   if (const auto own = status(".")) fchmod(made.get(), own->st_mode & 07777);
   return 0;
 }
+
+void Folder::touch() const { utimensat(descriptor(), ".", nullptr, 0); }
 
 void Folder::remove_file(const std::string& name) const { unlinkat(descriptor(), name.c_str(), 0); }
 

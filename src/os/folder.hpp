@@ -45,6 +45,7 @@ class Folder {
             const std::optional<struct stat>& like = {}) const;
   /// Fails with EEXIST for all callers but one.
   int make_folder(const std::string& name) const;
+  void touch() const;
   void remove_file(const std::string& name) const;
   /// Only an empty one.
   void remove_folder(const std::string& name) const;

@@ -18,6 +18,7 @@ namespace {
 constexpr const char* rendezvous_folder = ".cudasmoke-fabric";
 constexpr const char* late_ranks = "late";
 constexpr double looks_a_second = 4000;
+constexpr os::Seconds between_touches{0.5};
 
 bool is_token(std::string_view name) {
   return name.size() == 16 && name.find_first_not_of("0123456789abcdef") == std::string::npos;
@@ -73,6 +74,7 @@ std::string new_token() {
 Rendezvous::Rendezvous(std::string folder, const Launch& launch)
     : top_(std::move(folder)),
       job_(launch.job),
+      leads_(launch.rank == 0),
       pause_(std::max(0.05, launch.ranks / looks_a_second)) {}
 
 Result<os::Folder, int> Rendezvous::enter(const std::string& below, bool make) const {
@@ -130,11 +132,13 @@ void Rendezvous::remove(const std::string& name) const {
 
 std::optional<std::string> Rendezvous::read(const std::string& below,
                                             const std::string& name) const {
+  touch();
   const auto folder = enter(below);
   return folder ? folder->read(name, largest_record_bytes) : std::nullopt;
 }
 
 std::set<int> Rendezvous::ranks_with(std::string_view suffix) const {
+  touch();
   std::set<int> ranks;
   const auto run = enter(run_folder());
   for (const auto& name : run ? run->names() : Strings{}) {
@@ -151,6 +155,16 @@ Handle<std::string> Rendezvous::claim(const std::string& name) const {
   return {mark, [this](const std::string& held) {
             if (const auto job = enter(job_)) job->remove_folder(held);
           }};
+}
+
+void Rendezvous::touch() const {
+  if (!leads_ || os::Clock::now() < next_touch_) return;
+  next_touch_ = os::in(between_touches);
+  for (const auto& folder : {os::Folder::open(top_), enter(""), enter(job_), enter(run_folder())}) {
+    if (folder) folder->touch();
+  }
+  // A client's own change renews only its listing, and through that the names.
+  if (const auto run = enter(run_folder())) run->names();
 }
 
 bool Rendezvous::wait(const os::Clock::time_point& deadline,

@@ -62,10 +62,16 @@ class Rendezvous {
   /// A folder under DIR/.cudasmoke-fabric. It is opened anew each time, as rank 0 may replace it.
   Result<os::Folder, int> enter(const std::string& below, bool make = false) const;
   std::optional<std::string> read(const std::string& below, const std::string& name) const;
+  /// Rank 0 keeps renewing the times of the folders. NFS 3 tells a change by that time alone,
+  /// so it misses a name that came in the same tick as the one before, until another client changes
+  /// the folder.
+  void touch() const;
   std::string run_folder() const { return job_ + "/" + run_; }
 
   std::string top_;
   std::string job_;
+  bool leads_;
+  mutable os::Clock::time_point next_touch_;
   std::string run_;
   os::Seconds pause_;
 };
