@@ -159,12 +159,12 @@ Handle<std::string> Rendezvous::claim(const std::string& name) const {
 
 void Rendezvous::touch() const {
   if (!leads_ || os::Clock::now() < next_touch_) return;
-  next_touch_ = os::in(between_touches);
   for (const auto& folder : {os::Folder::open(top_), enter(""), enter(job_), enter(run_folder())}) {
     if (folder) folder->touch();
   }
   // A client's own change renews only its listing, and through that the names.
   if (const auto run = enter(run_folder())) run->names();
+  next_touch_ = os::in(std::max(between_touches, pause_));
 }
 
 bool Rendezvous::wait(const os::Clock::time_point& deadline,
